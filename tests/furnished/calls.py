@@ -43,6 +43,8 @@ def _path_values(template, ids):
     values = ids | {"size": "thumbnail", "name": next((names[part] for part in names if part in template), None)}
     if "/floorplans/" in template:
         values["model_id"] = ids["plan_model_id"]
+    if "/imports/" in template:
+        values["job_id"] = ids["import_id"]
     return {name: value for name, value in values.items() if f"{{{name}}}" in template}
 
 
@@ -66,7 +68,7 @@ def _contents(ids):
         **dict.fromkeys(("search_by_photo", "save_search_by_photo", "duplicates_of_upload"), one_photo),
         **{name: {"json": home} for name in ("analyse_market", "print_market_analysis")},
         **{name: {"json": {"query": like}} for name in ("save_search", "change_saved_search")},
-        "import_listings": table("id,price\nnew,100000\n"),
+        **dict.fromkeys(("import_listings", "preview_import"), table("id,price\nnew,100000\n")),
         "search": {"json": like},
         "put_listing": {"json": {"living_area": 92, "rooms": 4}},
         "label_photos": {"json": {"items": [{"photo_id": ids["photo_id"], "rooms": ["kitchen"]}]}},

@@ -21,14 +21,14 @@ _PICTURED = 36
 def fill(server):
     """Returns an id of each kind, by the name that routes give it."""
     server.http.put(HOMES, json=MARKET.model_dump()).raise_for_status()
-    homes, quality = _listings(server)
+    import_id, homes, quality = _listings(server)
     listing_id, home = next((name, home) for name, home in homes.items() if home["price"])
     ids = {"market": "sample", "listing_id": listing_id, "date": home["date"], "photo_id": home["by_room"]["kitchen"]}
     ids |= _rooms(server, homes) | _search(server, ids["photo_id"])
     ids |= _voting(server, {home["by_room"]["kitchen"]: quality[name] for name, home in homes.items()})
     ids |= _floorplans(server) | _valuation(server)
     key = _post(server, "/v1/keys", name="website", markets=["sample"])
-    return ids | {"key_id": key["id"], "key": key["key"]}
+    return ids | {"import_id": import_id, "key_id": key["id"], "key": key["key"]}
 
 
 def _post(server, path, /, **body):
@@ -44,8 +44,9 @@ def _listings(server):
         chosen = [*sample.photos.glob("*/kitchen.jpg"), *sample.photos.glob("*/bathroom.jpg")]
         pictures = {str(path.relative_to(sample.photos)): _reduced(path) for path in sorted(chosen)}
         files = {"table": ("listings.csv", sample.table.read_bytes()), "photos": zipped(pictures)}
-    server.result(server.http.post(f"{HOMES}/imports", files=files))
-    return town.pictured_homes(server.http, HOMES), {home.id: home.quality for home in sample.homes}
+    job = server.http.post(f"{HOMES}/imports", files=files)
+    server.result(job)
+    return job.json()["id"], town.pictured_homes(server.http, HOMES), {home.id: home.quality for home in sample.homes}
 
 
 def _reduced(path):

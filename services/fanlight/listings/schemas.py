@@ -134,3 +134,22 @@ class ImportResult(BaseModel):
     warnings: list[RowWarning] = []
     photos: int = Field(default=0, description="Photos accepted.")
     rejected_photos: list[RejectedPhoto] = []
+
+
+class PreviewColumn(BaseModel):
+    header: str
+    field: str | None = Field(description="A field, `attributes`, or null if the column is dropped.")
+    cells: list[str | None] = Field(description="Those of the first 5 rows, as written.")
+
+
+class ImportPreview(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+    rows: int = Field(description="Under the header, without blank ones.")
+    accepted: int | None = Field(default=None, description="Rows that would go in. Null if there is a `problem`.")
+    columns: list[PreviewColumn] = Field(default=[], description="In the file's order.")
+    fields: list[str] = Field(description="What a column can be mapped to, besides `attributes` and null.")
+    rejected: list[RejectedRow] = Field(default=[], description="The first 20.")
+    rejected_count: int = 0
+    warnings: list[RowWarning] = []
+    problem: str | None = Field(default=None, description="Why the import would fail, and what settles it.")

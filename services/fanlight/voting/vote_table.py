@@ -8,7 +8,7 @@ import polars as pl
 
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError
-from fanlight.shared.tables import Table, parse_clock, parse_codes, parse_text, unguarded
+from fanlight.shared.tables import Table, parse_clock, parse_codes, parse_text
 from fanlight.voting.schemas.votes import MOST_SECONDS
 
 NO_JUDGE = "anonymous"
@@ -130,8 +130,8 @@ def _columns(table: Table) -> dict[str, str]:
 
 def _names(cells: pl.Series, known: Collection[str]) -> pl.Series:
     """A name that the study has is taken as written, though it may look like a blank (NA) or a number (2.0)."""
-    written = unguarded(cells.cast(pl.String).str.strip_chars())
-    return written.zip_with(written.is_in(list(known)).fill_null(False), unguarded(parse_codes(cells)))
+    written = cells.cast(pl.String).str.strip_chars()
+    return written.zip_with(written.is_in(list(known)).fill_null(False), parse_codes(cells))
 
 
 def _twins(kind: str, names: set[str]) -> list[str]:

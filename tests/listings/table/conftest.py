@@ -1,7 +1,7 @@
 import pytest
 
 from fanlight.listings.table import read_listings
-from fanlight.shared.tables import TableOptions
+from fanlight.shared.tables import TableOptions, read_table
 
 
 @pytest.fixture(scope="session")
@@ -14,6 +14,6 @@ def read(tmp_path_factory):
             scratch.write_text(source, encoding="utf-8")
             source = scratch
         market = {"area_unit": area_unit, "kind": kind, "currency": currency}
-        return read_listings(source, source.name, **market, columns=columns or {}, options=TableOptions(**options))
+        return read_listings(read_table(source, source.name, TableOptions(**options)), **market, columns=columns or {})
 
     return read

@@ -1,16 +1,27 @@
+import shutil
+import tempfile
+from pathlib import Path
 from typing import Annotated
 
-from fastapi import File, Form, UploadFile
+from fastapi import File, Form, Response, UploadFile
 
+from fanlight.listings.schemas import ImportPreview
+from fanlight.listings.store.rejects import rejects_key
+from fanlight.listings.table.preview import preview
 from fanlight.listings.tasks.imports import IMPORT, ImportOrder
 from fanlight.shared import limits
-from fanlight.shared.errors import InvalidInputError
+from fanlight.shared.errors import InvalidInputError, NotFoundError
 from fanlight.shared.schemas import Job
-from fanlight.shared.tables import TableOptions
-from fanlight.shared.web.dependencies import ThePlatform, WriteMarket, api_router
+from fanlight.shared.tables import TableOptions, read_table
+from fanlight.shared.web.dependencies import ReadMarket, ThePlatform, WriteMarket, api_router
 from fanlight.shared.web.uploads import file_name, parse_json_field
 
 router = api_router("listings", "/markets/{market}/imports")
+
+_Columns = Annotated[
+    str, Form(description="JSON: a header's field, `attributes`, or null to drop it.", examples=["{}"])
+]
+_Options = Annotated[str, Form(description="JSON: settles an ambiguous table, as its error says.", examples=["{}"])]
 
 
 @router.post("", status_code=202, max_body_size=limits.IMPORT_BYTES)
@@ -19,12 +30,8 @@ def import_listings(
     platform: ThePlatform,
     table: Annotated[UploadFile | None, File(description="CSV, XLSX, Parquet or JSON Lines.")] = None,
     photos: Annotated[UploadFile | None, File(description="A zip of `ID/*` or `ID_*` files.")] = None,
-    columns: Annotated[
-        str, Form(description="JSON: a header's field, `attributes`, or null to drop it.", examples=["{}"])
-    ] = "",
-    options: Annotated[
-        str, Form(description="JSON: settles an ambiguous table, as its error says.", examples=["{}"])
-    ] = "",
+    columns: _Columns = "",
+    options: _Options = "",
 ) -> Job:
     """Import a table of listings, their photos, or both. Importing the same files again changes nothing.
 
@@ -41,3 +48,32 @@ def import_listings(
     )
     uploads = {part: upload.file for part, upload in (("table", table), ("photos", photos)) if upload}
     return platform.jobs.start(IMPORT, market.id, order.model_dump(mode="json"), uploads)
+
+
+@router.post("/preview", max_body_size=limits.TABLE_BYTES)
+def preview_import(
+    market: WriteMarket,
+    table: Annotated[UploadFile, File(description="CSV, XLSX, Parquet or JSON Lines.")],
+    columns: _Columns = "",
+    options: _Options = "",
+) -> ImportPreview:
+    """What an import would make of a table. Nothing is stored."""
+    chosen = parse_json_field("columns", columns, dict[str, str | None])
+    settled = parse_json_field("options", options, TableOptions)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table")
+        with path.open("wb") as file:
+            shutil.copyfileobj(table.file, file)
+        return preview(read_table(path, file_name(table), settled), market, chosen)
+
+
+@router.get("/{job_id}/rejected.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+def export_rejected_rows(job_id: str, market: ReadMarket, platform: ThePlatform) -> Response:
+    """The rows that a finished import rejected, each after its number and reason. Mend them and import the file."""
+    job = platform.jobs.get(job_id, [market.id])
+    content = platform.files.get(rejects_key(market, job.id)) if job.state == "succeeded" else None
+    if content is None:
+        raise NotFoundError(f"The job {job_id!r} is not an import of a table that has succeeded.")
+    return Response(
+        content, media_type="text/csv", headers={"Content-Disposition": 'attachment; filename="rejected.csv"'}
+    )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 import polars as pl
 
@@ -126,6 +127,22 @@ def map_columns(
     return {
         column.name: explicit.get(column.name, recognised.get(column.name, None if _is_index(column) else ATTRIBUTES))
         for column in table.cells
+    }
+
+
+def nearest_mapping(
+    table: Table, chosen: Mapping[str, str | None], kind: fields.MarketKind, currency: str
+) -> dict[str, str | None]:
+    """`map_columns`, but choices that clash stand as they are, for the user to correct."""
+    with suppress(InvalidInputError):
+        return map_columns(table, chosen, kind, currency)
+    explicit: dict[str, str | None] = {}
+    for name, target in chosen.items():
+        with suppress(InvalidInputError):
+            explicit |= _resolve({name: target}, table.cells.columns)
+    return {
+        header: explicit.get(header, ATTRIBUTES if target and target in explicit.values() else target)
+        for header, target in map_columns(table, {}, kind, currency).items()
     }
 
 

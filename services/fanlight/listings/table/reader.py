@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
@@ -15,7 +14,7 @@ from fanlight.listings.table.report import Report
 from fanlight.listings.table.values import FieldReader
 from fanlight.shared import fields, limits
 from fanlight.shared.schemas import RejectedRow
-from fanlight.shared.tables import TableOptions, parse_codes, read_table
+from fanlight.shared.tables import Table, parse_codes
 
 _ROUNDED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
 
@@ -33,17 +32,14 @@ class ListingTable:
 
 
 def read_listings(
-    path: Path,
-    filename: str,
+    table: Table,
     *,
     area_unit: fields.AreaUnit,
     kind: fields.MarketKind,
     currency: str,
     columns: Mapping[str, str | None],
-    options: TableOptions,
 ) -> ListingTable:
     """Read a table for a market. `columns` maps headers to fields, to "attributes", or to None to drop them."""
-    table = read_table(path, filename, options)
     mapping = map_columns(table, columns, kind, currency)
     headers = {target: header for header, target in mapping.items() if target not in (ATTRIBUTES, None)}
     report = Report(table)

@@ -14,6 +14,7 @@ from fanlight.listings.schemas import ImportResult, RejectedPhoto, RowWarning
 from fanlight.listings.store import markets
 from fanlight.listings.store.bulk import save_rows
 from fanlight.listings.store.photos import NewPhoto, add_photo, storing_files
+from fanlight.listings.store.rejects import rejects_key
 from fanlight.listings.table import ListingTable, read_listings
 from fanlight.listings.tasks.uploads import discard_broken_photos
 from fanlight.shared import limits
@@ -26,7 +27,7 @@ from fanlight.shared.jobs.queue import Json, staged
 from fanlight.shared.jobs.task import RunningJob, Then
 from fanlight.shared.schemas import Market
 from fanlight.shared.service import Platform
-from fanlight.shared.tables import TableOptions
+from fanlight.shared.tables import TableOptions, read_table, rejected_rows, write_csv
 
 IMPORT = "listings.import"
 FINISH_IMPORT = "listings.finish_import"
@@ -89,15 +90,14 @@ class _Import:
 
     def read_table(self, name: str, order: ImportOrder) -> ListingTable:
         with self._platform.files.local(staged(self._job.id, "table")) as path:
-            return read_listings(
-                path,
-                name,
-                area_unit=self._market.area_unit,
-                kind=self._market.kind,
-                currency=self._market.currency,
-                columns=order.columns,
-                options=order.options,
-            )
+            table = read_table(path, name, order.options)
+        market = self._market
+        read = read_listings(
+            table, area_unit=market.area_unit, kind=market.kind, currency=market.currency, columns=order.columns
+        )
+        rejected = rejected_rows(table, {one.row: one.reason for one in read.rejected})
+        self._platform.files.put(rejects_key(market, self._job.id), write_csv(rejected))
+        return read
 
     def find_owners(self, archive: PhotoArchive, table: ListingTable | None) -> dict[str, str | None]:
         names = [name for name, _ in archive.files]

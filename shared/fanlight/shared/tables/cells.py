@@ -33,6 +33,11 @@ def parse_text(cells: pl.Series) -> pl.Series:
     return text.set(blank, None) if blank.any() else text
 
 
+def as_written(cells: pl.Series) -> pl.Series:
+    """Text untouched, and any other value as a spreadsheet would show it."""
+    return cells if cells.dtype == pl.String else parse_text(cells)
+
+
 def stated(cells: pl.Series) -> pl.Series:
     """The text of the cells that claim to hold a number, a date or a boolean."""
     text = parse_text(cells)

@@ -52,8 +52,12 @@ def read_delimited(data: bytes, options: TableOptions, notes: list[str]) -> Grid
             f"Rows with fewer cells than the header ({len(short):,}, from row {short[0]:,}) lack their last values."
         )
     reason = f"The row has more cells than the {named} of the header. Put quotes around values that hold {separator!r}."
-    malformed = dict.fromkeys(rows.filter(_overflows(cells, extra, widths)), reason)
-    return Grid(cells, names[:named], rows, header_row, malformed, separator)
+    spilled = _overflows(cells, extra, widths)
+    surplus = {
+        row: separator.join(filter(None, rest)) or separator
+        for row, *rest in extra.select(pl.lit(rows).alias("row"), pl.all()).filter(spilled).rows()
+    }
+    return Grid(cells, names[:named], rows, header_row, dict.fromkeys(surplus, reason), separator, surplus)
 
 
 def _find_separator(data: bytes) -> str:

@@ -7,9 +7,12 @@ import polars as pl
 
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError, TooLargeError
+from fanlight.shared.tables.cells import as_written
 from fanlight.shared.tables.delimited import read_delimited
+from fanlight.shared.tables.export import unguarded
 from fanlight.shared.tables.layout import UNNAMED, Grid, any_filled, name_columns, non_records
 from fanlight.shared.tables.records import read_json_lines, read_parquet
+from fanlight.shared.tables.rejects import without_added_columns
 from fanlight.shared.tables.table import Table, TableOptions, check_size
 from fanlight.shared.tables.workbook import read_workbook
 
@@ -20,11 +23,16 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 def read_table(path: Path, filename: str, options: TableOptions) -> Table:
     """Read CSV, TSV, XLSX, Parquet or JSON Lines. `filename` is the user's name for the file at `path`."""
     notes: list[str] = []
-    grid = _read_grid(path, PurePath(filename).suffix.lower(), options, notes)
+    grid = without_added_columns(_read_grid(path, PurePath(filename).suffix.lower(), options, notes))
     check_size(len(grid.cells), grid.cells.width)
-    cells = grid.cells.rename(dict(zip(grid.cells.columns, name_columns(grid.names, notes), strict=True)))
+    names = name_columns(unguarded(pl.Series(grid.names, dtype=pl.String)).to_list(), notes)
+    cells = grid.cells.rename(dict(zip(grid.cells.columns, names, strict=True)))
     cells = pl.DataFrame(
-        [column for column in cells if not column.name.startswith(UNNAMED) or any_filled(column.to_frame()).any()]
+        [
+            _unguarded(column)
+            for column in cells
+            if not column.name.startswith(UNNAMED) or any_filled(column.to_frame()).any()
+        ]
     )
     malformed = grid.malformed
     if grid.header_row is not None:
@@ -34,9 +42,21 @@ def read_table(path: Path, filename: str, options: TableOptions) -> Table:
     keep = any_filled(cells) & ~grid.rows.is_in(list(malformed))
     if not keep.any() and not malformed:
         raise InvalidInputError("The table has column names, but no rows.")
+    aside = grid.rows.is_in(list(malformed))
+    written = dict(zip(grid.rows.filter(aside), zip(*map(as_written, cells.filter(aside)), strict=True), strict=False))
     return Table(
-        cells.filter(keep), grid.rows.filter(keep), options, dict(sorted(malformed.items())), notes, grid.separator
+        cells.filter(keep),
+        grid.rows.filter(keep),
+        options,
+        dict(sorted(malformed.items())),
+        notes,
+        grid.separator,
+        {row: (*written.get(row, [None] * cells.width), grid.surplus.get(row)) for row in malformed},
     )
+
+
+def _unguarded(column: pl.Series) -> pl.Series:
+    return unguarded(column) if column.dtype == pl.String and column.str.starts_with("'").any() else column
 
 
 def read_text(path: Path) -> bytes:

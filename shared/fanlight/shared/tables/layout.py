@@ -35,6 +35,8 @@ class Grid:
     header_row: int | None = None
     malformed: dict[int, str] = field(default_factory=dict)
     separator: str | None = None
+    surplus: dict[int, str] = field(default_factory=dict)
+    """What a malformed row holds that fits no column."""
 
 
 def head_rows(options: TableOptions) -> int:

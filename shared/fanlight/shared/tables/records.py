@@ -49,8 +49,8 @@ def _simple(column: pl.Series) -> pl.Series:
 
 def read_json_lines(data: bytes) -> Grid:
     check_size(data.count(b"\n"), 0)
-    malformed: dict[int, str] = {}
-    records = _records(data, malformed)
+    strays: dict[int, str] = {}
+    records = _records(data, strays)
     rows: list[int] = []
     batches = []
     keys: dict[str, None] = {}
@@ -63,13 +63,14 @@ def read_json_lines(data: bytes) -> Grid:
     if not keys:
         raise InvalidInputError('The file is not JSON Lines: each line must be one JSON object, such as {"id": 1}.')
     last_line = data.count(b"\n") + 1
-    if last_line in malformed:
+    if last_line in strays:
         raise InvalidInputError(f"The file is cut off: it ends in the middle of line {last_line:,}.")
     cells = pl.concat(_same_types(batches), how="diagonal_relaxed")
-    return Grid(cells, list(cells.columns), pl.Series(rows), malformed=malformed)
+    malformed = dict.fromkeys(strays, "The line is not a JSON object.")
+    return Grid(cells, list(cells.columns), pl.Series(rows), malformed=malformed, surplus=strays)
 
 
-def _records(data: bytes, malformed: dict[int, str]) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(data: bytes, strays: dict[int, str]) -> Iterator[tuple[int, dict[str, Any]]]:
     if b"NaN" in data or b"Infinity" in data:
         data = _NOT_FINITE.sub(lambda match: match[1] or b"null", data)
     for number, line in enumerate(io.BytesIO(data), 1):
@@ -80,7 +81,7 @@ def _records(data: bytes, malformed: dict[int, str]) -> Iterator[tuple[int, dict
         if isinstance(record, dict):
             yield number, record
         elif line.strip():
-            malformed[number] = "The line is not a JSON object."
+            strays[number] = line.decode().strip()
 
 
 def _columns(records: list[dict[str, Any]], prefix: str = "", depth: int = 1) -> Iterator[tuple[str, pl.Series]]:

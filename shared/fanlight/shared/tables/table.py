@@ -51,6 +51,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     """What the user should know about how the file was read."""
     separator: str | None = None
+    malformed_cells: dict[int, tuple[str | None, ...]] = field(default_factory=dict)
+    """Those of each malformed row, and last whatever fits no column."""
 
     def numbers(self, column: str, **hints: Any) -> Numbers:
         """`parse_numbers` on a column, with the options and the evidence of the whole table."""
