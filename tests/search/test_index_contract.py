@@ -209,3 +209,12 @@ def test_a_server_that_is_away_is_named_and_one_that_comes_back_empty_is_filled(
         town.found()
     town.index.sync(quietly)
     assert town.found() == before
+
+
+def test_only_an_embedded_index_asks_to_be_optimised_and_only_until_it_is(town, settings, monkeypatch):
+    assert not town.index.needs_optimising()
+    monkeypatch.setattr("fanlight.search.embedded_index._LEAST_CHURN", len(HOMES))
+    assert town.index.needs_optimising() == (settings.qdrant_url is None)
+    before = town.found()
+    town.index.optimise(quietly)
+    assert (town.index.needs_optimising(), town.found()) == (False, before)

@@ -11,7 +11,14 @@ from pathlib import Path
 import structlog
 
 from fanlight.search import store
-from fanlight.search.index import LAYOUT, LISTINGS_AT_A_TIME, SEARCH_PATIENCE_SECONDS, MarketIndex, refresh
+from fanlight.search.index import (
+    LAYOUT,
+    LISTINGS_AT_A_TIME,
+    QUIET_SECONDS,
+    SEARCH_PATIENCE_SECONDS,
+    MarketIndex,
+    refresh,
+)
 from fanlight.search.shard import Shard
 from fanlight.search.taste import Lens
 from fanlight.shared.database import Database
@@ -19,6 +26,11 @@ from fanlight.shared.embedder import ImageModel
 from fanlight.shared.processes import Progress, run_in_child
 
 log = structlog.get_logger(__name__)
+
+# Below this, scanning the changed photos takes a few milliseconds, and a graph over them is not worth its building.
+_LEAST_CHURN = 10_000
+# A large graph takes minutes to build, which a small share of changes does not repay.
+_LEAST_CHURN_SHARE = 0.05
 
 
 class EmbeddedIndex(MarketIndex):
@@ -36,7 +48,7 @@ class EmbeddedIndex(MarketIndex):
         self._shard: Shard | None = None
         self._last_change = 0
         self._changed_during_rebuild: set[int] | None = None
-        self.changed_at = 0.0
+        self._changed_at = 0.0
 
     def sync(self, progress: Progress) -> None:
         more = True
@@ -49,9 +61,15 @@ class EmbeddedIndex(MarketIndex):
                 store.forget_changes(connection, self._market, applied)
             progress(0, "Indexing photos")
 
-    def sizes(self) -> tuple[int, int]:
-        with self._open() as shard:
-            return shard.sizes()
+    def needs_optimising(self) -> bool:
+        in_graph, churn = self._sizes()
+        return churn > max(_LEAST_CHURN, _LEAST_CHURN_SHARE * in_graph)
+
+    def optimise(self, progress: Progress) -> None:
+        """Once the changes have died down. During a long import, only each time that the index has doubled."""
+        in_graph, churn = self._sizes()
+        if churn > in_graph or time.monotonic() - self._changed_at > QUIET_SECONDS:
+            super().optimise(progress)
 
     def rebuild(self, progress: Progress) -> None:
         """The new shard is built, and optimised, in another process."""
@@ -97,6 +115,10 @@ class EmbeddedIndex(MarketIndex):
         finally:
             self._lock.release()
 
+    def _sizes(self) -> tuple[int, int]:
+        with self._open() as shard:
+            return shard.sizes()
+
     def _load(self) -> Shard | None:
         lens, name = self._lens(), self._whole.read_text(encoding="utf-8") if self._whole.is_file() else ""
         if not (name.startswith(f"{LAYOUT}-{lens.name}-") and any((self._folder / name).glob("segments/*"))):
@@ -118,7 +140,7 @@ class EmbeddedIndex(MarketIndex):
             refresh(shard, self._database, listing_pks)
             if self._changed_during_rebuild is not None:
                 self._changed_during_rebuild |= listing_pks
-            self.changed_at = time.monotonic()
+            self._changed_at = time.monotonic()
         self._last_change = last_change
 
     def _new_folder(self, lens: Lens) -> Path:

@@ -22,6 +22,7 @@ LAYOUT = 3
 LISTINGS_AT_A_TIME = 64
 _MOST_CHANGES_AWAITED = 1_000
 SEARCH_PATIENCE_SECONDS = 15
+QUIET_SECONDS = 30
 _PHOTOS_PER_LISTING = 3
 _MOST_TIED = 2_000
 
@@ -73,6 +74,14 @@ class MarketIndex(ABC):
     @abstractmethod
     def rebuild(self, progress: Progress) -> None:
         """Build a new index while the old one keeps answering, then change over."""
+
+    def needs_optimising(self) -> bool:
+        """Whether a rebuild would speed searches up. A Qdrant server optimises by itself."""
+        return False
+
+    def optimise(self, progress: Progress) -> None:
+        if self.needs_optimising():
+            self.rebuild(progress)
 
     @abstractmethod
     def _current(self) -> AbstractContextManager[Searchable]:
