@@ -1,5 +1,6 @@
 import hashlib
 import json
+import tarfile
 import threading
 from contextlib import closing
 
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 from benchmarks.harness import serve
 from fanlight.cli.main import app
 from fanlight.runtime.backup import tables, taking
+from fanlight.runtime.backup.archive import read_manifest
 from fanlight.runtime.backup.restoring import restore_backup
 from fanlight.runtime.backup.taking import take_backup
 from fanlight.runtime.compose import open_database, open_platform
@@ -19,6 +21,7 @@ from fanlight.shared.catalogue.tables import listings, markets, photos
 from fanlight.shared.errors import SetupError
 from fanlight.shared.files import photo_key
 from fanlight.shared.settings import Settings
+from tests.furnished.release import RELEASES
 from tests.pictures import as_files, picture
 from tests.programs import as_environment
 
@@ -171,6 +174,27 @@ def test_an_empty_store_replaces_no_backup_that_holds_data(town, store_settings,
         take_backup(empty, folder)
     restore_backup(empty, folder)
     assert len(pictured(empty)) == 3
+
+
+def test_the_wrong_file_store_is_refused_though_the_earlier_backup_holds_every_photo(town, tmp_path):
+    manifest = take_backup(town, tmp_path / "backup")
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/fanlight.db").symlink_to(town.data_dir / "fanlight.db")
+    with pytest.raises(SetupError, match="lacks every photo"):
+        take_backup(Settings(data_dir=tmp_path / "elsewhere"), tmp_path / "backup")
+    assert read_manifest(tmp_path / "backup") == manifest
+
+
+@pytest.mark.parametrize(("folder", "model"), [("models", "valuation model"), ("floorplans", "floor-plan model")])
+def test_a_file_store_without_a_model_replaces_no_backup(tmp_path, folder, model):
+    with tarfile.open(min(RELEASES.glob("*.tar.xz"))) as release:
+        release.extractall(tmp_path / "data", filter="data")
+    settings = Settings(data_dir=tmp_path / "data")
+    manifest = take_backup(settings, tmp_path / "backup")
+    next(settings.data_dir.rglob(f"{folder}/*/model.safetensors")).unlink()
+    with pytest.raises(SetupError, match=f"lacks the file of the {model}"):
+        take_backup(settings, tmp_path / "backup")
+    assert read_manifest(tmp_path / "backup") == manifest
 
 
 def test_a_database_of_an_earlier_version_is_backed_up_as_it_is(store_settings, tmp_path_factory):

@@ -22,6 +22,7 @@ from fanlight.runtime.backup import tables
 from fanlight.runtime.backup.archive import Archive, Manifest, require_own_folder
 from fanlight.runtime.compose import open_database
 from fanlight.runtime.migrations import revision_of
+from fanlight.runtime.model_files import model_files
 from fanlight.shared.catalogue.tables import photos
 from fanlight.shared.database import Database, chunks, now
 from fanlight.shared.errors import SetupError, UnavailableError
@@ -91,6 +92,7 @@ class _Backup:
                     snapshot = stack.enter_context(self._database.read())
                     revision_of(snapshot)  # a snapshot dates from its first query
                     taken_at, others = now(), self._list_others()
+                    self._require_own_files(snapshot, others)
                     # So a photo that is missing even now was not deleted. It is lost, or damaged.
                     lost = self._copy_photos(_photo_digests(snapshot, among=missing)) if missing else set()
                 whole = self._copy_others(others)
@@ -111,6 +113,18 @@ class _Backup:
             raise UnavailableError("Files are being deleted faster than they can be backed up. Try again later.")
         self._archive.publish(manifest, set(digests))
         return manifest
+
+    def _require_own_files(self, snapshot: sa.Connection, others: Iterable[StoredFile]) -> None:
+        """A backup from the wrong file store would pass for whole, and drop the files that the earlier one holds."""
+        keys = {file.key for file in others}
+        lacking = [f"the file of {model}" for key, model in model_files(snapshot) if key not in keys]
+        if snapshot.scalar(sa.select(sa.exists().select_from(photos))) and _PHOTOS not in self._files.folders(""):
+            lacking.append("every photo")
+        if lacking:
+            raise SetupError(
+                f"No backup was taken: the file store lacks {lacking[0]}. Check that --data-dir and FANLIGHT_S3_URL "
+                "are the server's. If they are, `fanlight doctor` lists what is lost."
+            )
 
     def _list_others(self) -> list[StoredFile]:
         return [file for folder in self._files.folders("") if folder != _PHOTOS for file in self._files.walk(folder)]

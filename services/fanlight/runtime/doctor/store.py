@@ -8,14 +8,12 @@ import sqlalchemy as sa
 
 from fanlight.runtime.doctor.findings import Remark
 from fanlight.runtime.migrations import known_revisions, revision_of
-from fanlight.shared.catalogue.markets import all_markets
-from fanlight.shared.catalogue.plan_models import plan_model_key, plan_models
+from fanlight.runtime.model_files import model_files
 from fanlight.shared.catalogue.tables import listings, photos
 from fanlight.shared.database import Database, now
 from fanlight.shared.files import FileStore, open_files, photo_key
 from fanlight.shared.jobs.table import jobs
 from fanlight.shared.settings import Settings
-from fanlight.valuation.store import model_key, versions
 
 _LONG_WAIT = dt.timedelta(minutes=15)
 _LISTED = 10
@@ -62,11 +60,8 @@ def check_files(settings: Settings, database: Database, *, deep: bool) -> Iterat
             ]
         if len(lost) > _LISTED:
             faults.append(f"{len(lost):,} photo files are missing or damaged in all. Restore a backup.")
-        for market in all_markets(connection):
-            gone = [one.id for one in versions(connection, market.id) if not files.has(model_key(market, one.id))]
-            faults += [f"{market.id}: the file of the valuation model {one} is missing. Delete it." for one in gone]
-        gone = [one.id for one in connection.execute(plan_models.select()) if not files.has(plan_model_key(one.folder))]
-        faults += [f"The file of the floor-plan model {one} is missing. Delete it." for one in gone]
+        gone = [model for key, model in model_files(connection) if not files.has(key)]
+        faults += [f"The file of {model} is missing. Delete the model." for model in gone]
     yield from (("fault", fault) for fault in faults)
     if not faults:
         yield "ok", f"All {len(digests):,} photo files are {'intact' if deep else 'there'}."
