@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from benchmarks.voting.studies import import_votes, new_study, random_rounds, scores, vote
+from tests.waiting import eventually
 
 CLEAN = """judge,left,right,winner,time,seconds
 ann,007,b,left,2026-03-14 09:30:00,1.5
@@ -78,6 +79,15 @@ def test_one_file_sent_twice_at_once_counts_once(server, http):
         assert sum(pool.map(lambda _: import_votes(server, study, votes)["imported"], range(2))) == 45_000
     assert set(scores(server, study, "votes").values()) == {900}
     assert vote(server, study, lambda *_: "draw")[0]["round"] == 901
+
+
+def test_the_votes_that_a_cancelled_import_keeps_are_in_the_audit_log(server, http):
+    study = new_study(server)
+    job = http.post(f"{study}/imports", files={"table": ("a.csv", UNTIMED + "j,a,b,left\n" * 1_000_000)}).json()
+    eventually(lambda: http.get(study).json()["votes"])
+    assert http.post(f"/v1/jobs/{job['id']}/cancel").json()["state"] == "cancelled"
+    entries = http.get("/v1/audit", params={"action": "vote", "subject": study.rpartition("/")[2]}).json()["items"]
+    assert 0 < sum(entry["details"]["count"] for entry in entries) == http.get(study).json()["votes"] < 1_000_000
 
 
 def test_an_export_is_safe_in_a_spreadsheet_and_rebuilds_the_study(server, http):

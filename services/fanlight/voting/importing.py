@@ -50,7 +50,6 @@ def import_votes(platform: Platform, scorer: Scorer, job: RunningJob) -> Json:
         with job.write() as connection:
             current = get_study(connection, study_id)
             standings.start_next_round(connection, current, cast.per_item(current.item_count).tolist())
-            audit.record(connection, study.market, "vote.imported", study_id, count=imported, file=job.payload["name"])
             platform.jobs.add_upkeep(connection, REFIT, None)
     return VoteImportResult(
         imported=imported,
@@ -100,6 +99,7 @@ def _store(scorer: Scorer, job: RunningJob, study_id: str, votes: pl.DataFrame) 
             if study.imported != poll.study.imported + start:
                 return start, False
             log.append_all(connection, study, some)
+            audit.record(connection, study.market, "vote.imported", study_id, count=len(some), file=job.payload["name"])
             judges.count_votes(connection, study, some["judge"].value_counts().rows())
             last_round = max(study.round, *some["round"].top_k(1))
             study.save(connection, imported=study.imported + len(some), round=last_round, refit_at=0)
