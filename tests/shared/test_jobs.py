@@ -11,11 +11,13 @@ import pytest
 from fanlight.listings.schemas import MarketRequest
 from fanlight.listings.store.markets import delete_market, save_market
 from fanlight.runtime.compose import open_platform
+from fanlight.shared.database import now
 from fanlight.shared.errors import ConflictError, InvalidInputError, OutageError, UnavailableError
 from fanlight.shared.jobs import lifecycle
 from fanlight.shared.jobs.queue import see_through, staged, staging_folder
 from fanlight.shared.jobs.runner import JobRunner
-from fanlight.shared.jobs.task import Task, Then
+from fanlight.shared.jobs.table import jobs
+from fanlight.shared.jobs.task import RunningJob, Task, Then
 from fanlight.shared.settings import Settings
 from tests.waiting import eventually
 
@@ -280,3 +282,26 @@ def test_uploads_go_with_a_market_that_is_deleted_before_their_job_runs(platform
         delete_market(connection, "town")
     run(quick=lambda _job: {})
     assert eventually(lambda: platform.files.folders(staging_folder()) == [])
+
+
+def test_a_runner_that_never_restarts_forgets_old_jobs(platform, run, monkeypatch):
+    monkeypatch.setattr("fanlight.shared.jobs.runner._FORGET_EVERY_SECONDS", 0.05)
+    run(quick=lambda _job: {})
+    old, recent = (ended(platform, add(platform, "quick")).id for _ in range(2))
+    with platform.database.write() as connection:
+        for job_id, days in ((old, 31), (recent, 29)):
+            connection.execute(jobs.update().where(jobs.c.id == job_id).values(finished_at=now() - dt.timedelta(days)))
+    assert eventually(lambda: [job.id for job in platform.jobs.page(None, None, 10, 0).items] == [recent])
+
+
+@pytest.mark.parametrize("cancelled", [True, False], ids=["cancelled", "taken over"])
+def test_the_files_of_a_lost_job_go_unless_another_worker_has_it(platform, cancelled):
+    job_id = add(platform, "train")
+    job = RunningJob(die_while_running(platform, "train"), platform.database, platform.jobs, threading.Event())
+    if cancelled:
+        platform.jobs.cancel(job_id)
+    else:
+        die_while_running(platform, "train")
+    with pytest.raises(lifecycle.LeaseLostError), job.write_with_files(platform.files, "model", {"model/a": b"a"}):
+        pass
+    assert platform.files.get("model/a") == (None if cancelled else b"a")

@@ -10,7 +10,6 @@ from fanlight.floorplans.schemas import TrainingResult
 from fanlight.shared.catalogue.markets import get_market
 from fanlight.shared.catalogue.plan_models import find_plan_model, plan_model_key
 from fanlight.shared.errors import NotFoundError
-from fanlight.shared.jobs.lifecycle import LeaseLostError
 from fanlight.shared.jobs.queue import Json, staged
 from fanlight.shared.jobs.task import RunningJob
 from fanlight.shared.model_cache import model_file
@@ -52,16 +51,9 @@ def _make_model(platform: Platform, job: RunningJob, folder: str) -> None:
         ]
         model, report = run_in_child(_train, job.progress, uploads, scratch, options, platform.settings.threads)
     summary = report.model_dump(include={"plans", "inputs", "views"}) | {"targets": list(report.targets)}
-    try:
-        platform.files.put(plan_model_key(folder), model)
-        platform.files.put(store.report_key(folder), report.model_dump_json().encode())
-        with job.write() as connection:
-            store.add(connection, job.payload["market"], job.id, folder, options.synthetic, summary)
-    except LeaseLostError:
-        # If another worker has taken the job over, the files are now its own.
-        if job.was_called_off():
-            platform.files.delete_folder(folder)
-        raise
+    saved = {plan_model_key(folder): model, store.report_key(folder): report.model_dump_json().encode()}
+    with job.write_with_files(platform.files, folder, saved) as connection:
+        store.add(connection, job.payload["market"], job.id, folder, options.synthetic, summary)
 
 
 def _train(

@@ -27,6 +27,7 @@ _STOP_SECONDS = 10
 _OUTAGE_PAUSE_SECONDS = 1
 _OUTAGE_DELAY = dt.timedelta(seconds=4)
 _KEEP_ENDED = dt.timedelta(days=30)
+_FORGET_EVERY_SECONDS = 3600
 _KEEP_UNCLAIMED_UPLOADS = dt.timedelta(days=1)
 
 
@@ -46,8 +47,11 @@ class JobRunner:
 
     def start(self) -> None:
         # Apart, so that a slow file store costs no job its lease.
-        for chore in (self._renew, self._sweep_staging):
-            threading.Thread(target=self._repeat, args=[chore], name=f"jobs{chore.__name__}", daemon=True).start()
+        often = self._lease_time.total_seconds() / 5
+        chores = {self._renew: often, self._sweep_staging: often, self._forget_old_jobs: _FORGET_EVERY_SECONDS}
+        for chore, pause in chores.items():
+            name = f"jobs{chore.__name__}"
+            threading.Thread(target=self._repeat, args=[chore, pause], name=name, daemon=True).start()
         _logging_faults(self._forget_old_jobs)
         for lane in self._lanes if self._polling else ():
             for _ in range(WORKERS[lane]):
@@ -167,8 +171,8 @@ class JobRunner:
         with self._database.write() as connection:
             lifecycle.put_back(connection, lease, delay, attempts=lease.attempt - 1, **values)
 
-    def _repeat(self, chore: Callable[[], None]) -> None:
-        while not self._stopping.wait(self._lease_time.total_seconds() / 5):
+    def _repeat(self, chore: Callable[[], None], pause: float) -> None:
+        while not self._stopping.wait(pause):
             _logging_faults(chore)
 
     def _renew(self) -> None:

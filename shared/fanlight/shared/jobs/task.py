@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +10,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from fanlight.shared.database import Database
+from fanlight.shared.files import FileStore
 from fanlight.shared.jobs import lifecycle
 from fanlight.shared.jobs.queue import JobQueue, Json
 from fanlight.shared.jobs.table import jobs
@@ -78,6 +79,22 @@ class RunningJob:
             lifecycle.update(connection, self._lease)
             yield connection
 
+    @contextmanager
+    def write_with_files(self, files: FileStore, folder: str, by_key: Mapping[str, bytes]) -> Iterator[sa.Connection]:
+        """As `write`, once these files are stored in their own folder. It goes again if the job was called off."""
+        for key, content in by_key.items():
+            files.put(key, content)
+        try:
+            with self.write() as connection:
+                yield connection
+        except lifecycle.LeaseLostError:
+            with self._database.read() as connection:
+                state = connection.scalar(sa.select(jobs.c.state).where(jobs.c.id == self.id))
+            # If another worker has taken the job over, the files are now its own.
+            if state in (None, "cancelled"):
+                files.delete_folder(folder)
+            raise
+
     def progress(self, fraction: float, message: str) -> None:
         """Call it often: it is cheap, and it is where a cancelled task stops. Not inside `write`."""
         reported_at, last_message = self._reported
@@ -94,11 +111,6 @@ class RunningJob:
         market = market or self._lease.market
         self._queue.insert(connection, task, market, payload, parent_id=self.id, rank=rank, share=share)
         self._children += 1
-
-    def was_called_off(self) -> bool:
-        """After `LeaseLostError`: whether the job was cancelled or deleted, as opposed to taken over."""
-        with self._database.read() as connection:
-            return connection.scalar(sa.select(jobs.c.state).where(jobs.c.id == self.id)) in (None, "cancelled")
 
     def child_results(self) -> list[Json]:
         with self._database.read() as connection:
