@@ -87,6 +87,15 @@ def test_a_listing_added_later_is_valued_as_its_description_is_and_explained(htt
     assert value(http, market, described(SOLD[:1]))[0]["own_sale_excluded"]
 
 
+def test_an_outline_that_the_floor_plan_model_finds_unusual_is_valued_with_its_warning(http, outlined):
+    flats = [{"outline": "POLYGON ((0 0, 40 0, 0 4, 0 0))"}, *({"outline": flat["outline"]} for flat in LATER)]
+    predicted = http.post("/v1/floorplans/predict", json={"model_id": outlined[2], "items": flats}).json()["items"]
+    valued = value(http, outlined[0], described(flats), explain=False)
+    warned = [[text for text in item["warnings"] if "is unusual" in text] for item in valued]
+    assert list(map(bool, warned)) == [item["unusual"] for item in predicted]
+    assert warned[0][0].endswith("No training plan is like this outline in size and shape.")
+
+
 def test_a_bad_outline_is_named_and_not_used(http, outlined):
     homes = [
         {"outline": "POLYGON ((0 0, 9000 0, 9000 7000, 0 7000, 0 0))"} | more for more in ({"living_area": 63}, {})

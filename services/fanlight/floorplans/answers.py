@@ -35,7 +35,7 @@ def predictions(model: Model, items: Sequence[Item], similar: int) -> list[Json]
     predictor, found = model.predictor, {}
     ignored = [name for name in CONTEXTS if name not in context_names(predictor.context)]
     for some in predictor.predict(outlines):
-        nearest, unusual = model.library.compare(some.features, similar)
+        nearest, unusual = model.library.similar(some.features, similar)
         columns = [
             _attributes(name, estimates, some.context in predictor.targets[name].informative)
             for name, estimates in some.estimates.items()

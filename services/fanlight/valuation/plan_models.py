@@ -6,16 +6,8 @@ from fanlight.shared.auth import Caller
 from fanlight.shared.catalogue.plan_models import active_plan_model, find_plan_model, get_plan_model, plan_model_key
 from fanlight.shared.errors import ConflictError
 from fanlight.shared.model_cache import model_file
-from fanlight.shared.outlines.predictor import Predictor
-from fanlight.shared.saved import Saved
 from fanlight.shared.schemas import Market
 from fanlight.shared.service import Platform
-
-
-class _PlanModel(Saved, frozen=True):
-    """The part of a floor-plan model's file that predicts. Its training plans are left behind."""
-
-    predictor: Predictor
 
 
 def choose_plan_model(connection: sa.Connection, caller: Caller, market: Market, named: str | None) -> str | None:
@@ -32,7 +24,3 @@ def plan_model_file(platform: Platform, model_id: str) -> bytes:
     if found is None:
         raise ConflictError(f"The floor-plan model {model_id!r} was deleted while this job waited. Train again.")
     return model_file(platform.files, plan_model_key(found.folder))
-
-
-def predictor_in(file: bytes) -> Predictor:
-    return _PlanModel.from_bytes(file).predictor

@@ -7,7 +7,6 @@ from fanlight.shared.catalogue.signals import PRICE_RESIDUAL, replace_listing_si
 from fanlight.shared.catalogue.vectors import require_current_vectors
 from fanlight.shared.database import Database, now
 from fanlight.shared.embedder import Embedder
-from fanlight.shared.jobs.lifecycle import LeaseLostError
 from fanlight.shared.jobs.queue import Json
 from fanlight.shared.jobs.task import RunningJob
 from fanlight.shared.processes import Progress, run_in_child
@@ -16,7 +15,8 @@ from fanlight.shared.service import Platform
 from fanlight.valuation import catalogue, store
 from fanlight.valuation.models.model import Model
 from fanlight.valuation.options import TrainingOptions
-from fanlight.valuation.plan_models import plan_model_file, predictor_in
+from fanlight.valuation.plan_models import plan_model_file
+from fanlight.valuation.preparation.outlines import PlanModel
 from fanlight.valuation.preparation.properties import date_of
 from fanlight.valuation.schemas import TrainingResult
 from fanlight.valuation.training.report import Report
@@ -38,21 +38,14 @@ def train_model(platform: Platform, embedder: Embedder, job: RunningJob) -> Json
         model, report, summary, residuals = run_in_child(
             _train, job.progress, platform.database, market, job.payload, space, plans, platform.settings.threads
         )
-        try:
-            platform.files.put(store.model_key(market, job.id), model)
-            platform.files.put(store.report_key(market, job.id), report)
-            with job.write() as connection:
-                store.add(connection, market.id, job.id, summary)
-                # A model of the past answers back-dated requests by name. It must not take over today's.
-                if options.as_of is None or len(store.versions(connection, market.id)) == 1:
-                    store.activate(connection, market.id, job.id)
-                    if residuals:
-                        replace_listing_signals(connection, market.id, PRICE_RESIDUAL, job.id, residuals)
-        except LeaseLostError:
-            # If another worker has taken the job over, the files are now its own.
-            if job.was_called_off():
-                platform.files.delete_folder(store.model_folder(market, job.id))
-            raise
+        saved = {store.model_key(market, job.id): model, store.report_key(market, job.id): report}
+        with job.write_with_files(platform.files, store.model_folder(market, job.id), saved) as connection:
+            store.add(connection, market.id, job.id, summary)
+            # A model of the past answers back-dated requests by name. It must not take over today's.
+            if options.as_of is None or len(store.versions(connection, market.id)) == 1:
+                store.activate(connection, market.id, job.id)
+                if residuals:
+                    replace_listing_signals(connection, market.id, PRICE_RESIDUAL, job.id, residuals)
     with platform.database.read() as connection:
         version = store.version(connection, market.id, job.id)
     with platform.files.local(store.report_key(market, job.id)) as path:
@@ -87,10 +80,10 @@ def _train(
         records = read_sales(connection, market.id)
         sales = catalogue.training_sales(connection, records, space)
     options = TrainingOptions.model_validate(payload)
-    predictor = predictor_in(plans) if plans else None
+    plan_model = PlanModel.from_bytes(plans) if plans else None
     # Networks draw on torch's one random generator, so two at once would not be repeatable.
     with open_work(1 if options.kind == "neural" else cores or cpu_count(), progress) as work:
-        model, report, residuals = train(sales, heads, options, now().date(), work, market.area_unit, predictor)
+        model, report, residuals = train(sales, heads, options, now().date(), work, market.area_unit, plan_model)
     by_listing = {}
     if residuals is not None:
         current = records.facts.filter(records.facts["past_sale_pk"].is_null())

@@ -10,7 +10,8 @@ import polars as pl
 import shapely
 
 from fanlight.shared.fields import SQUARE_METRES_PER_SQUARE_FOOT, AreaUnit
-from fanlight.shared.outlines.predictor import Predictor
+from fanlight.shared.outlines.extent import Extent
+from fanlight.shared.outlines.predictor import Predictions, Predictor
 from fanlight.shared.outlines.reading import Outlines, read_outlines
 from fanlight.shared.outlines.vocabulary import ROOMS, Flat, Unit
 from fanlight.shared.saved import Array, Saved
@@ -28,6 +29,13 @@ _BARE = 0
 """The context of a listing's outline: nothing is known of its surroundings."""
 
 
+class PlanModel(Saved, frozen=True):
+    """What is read of a floor-plan model's file. Its training plans are left behind."""
+
+    predictor: Predictor
+    library: Extent
+
+
 class OutlineEncoder(Saved, frozen=True):
     area_unit: AreaUnit
     typical_area: float
@@ -36,13 +44,15 @@ class OutlineEncoder(Saved, frozen=True):
     """Of the outline. None where the sales have no size at all."""
     predictor: Predictor | None = None
     """A copy, so that no later floor-plan model can move this model's values."""
+    extent: Extent | None = None
+    """Of the plans that the predictor learned from."""
     targets: list[str] = []
     """Each becomes a column."""
     stands_in_for_rooms: bool = False
     """The sales have rooms but no outlines, so a predicted count can only take the place of an unknown one."""
 
     @classmethod
-    def fit(cls, sales: Properties, area_unit: AreaUnit, predictor: Predictor | None) -> tuple[Self, list[str]]:
+    def fit(cls, sales: Properties, area_unit: AreaUnit, plans: PlanModel | None) -> tuple[Self, list[str]]:
         """Also returns notes for the report."""
         areas, unit = numbers_in(sales.table, AREA), _square_metres(area_unit)
         sized = not np.isnan(areas).all()
@@ -51,20 +61,21 @@ class OutlineEncoder(Saved, frozen=True):
         ratios = areas[rows] / shapely.area(outlines.polygons)
         ratio = np.nanmedian(ratios) if np.sum(~np.isnan(ratios)) >= _FEWEST_PAIRS else 1 / unit
         outlined = len(rows) >= FEWEST_OUTLINED
-        telling = [name for name, own in predictor.targets.items() if _BARE in own.informative] if predictor else []
+        telling = [name for name, own in plans.predictor.targets.items() if _BARE in own.informative] if plans else []
         stands_in = not outlined and ROOMS in telling and not np.isnan(numbers_in(sales.table, "rooms")).all()
         targets = telling if outlined else []
         encoder = encoder.replace(
             living_area_per_m2=float(ratio) if sized or outlined else None,
-            predictor=predictor if targets or stands_in else None,
             targets=targets,
             stands_in_for_rooms=stands_in,
         )
+        if plans and (targets or stands_in):
+            encoder = encoder.replace(predictor=plans.predictor, extent=plans.library)
         fault = min(faults.values(), default="")
         notes = {
             f"The outlines of {len(faults):,} sales are not used. One fault: {fault}": faults,
             "Outlines give only a size. Train a floor-plan model on real plans, then train this model again, and it "
-            "will learn from their predicted layouts too.": outlined and predictor is None,
+            "will learn from their predicted layouts too.": outlined and plans is None,
         }
         return encoder, [note for note, applies in notes.items() if applies]
 
@@ -74,8 +85,11 @@ class OutlineEncoder(Saved, frozen=True):
             return homes, {}
         rows, outlines, faults = self._read(homes.table)
         warnings = defaultdict(list, {row: [f"The outline is not used. {fault}"] for row, fault in faults.items()})
+        predictions = self.predictor.predict(outlines) if self.predictor else []
+        for row, reason in self._unusual(homes, rows, predictions):
+            warnings[row].append(f"The outline is unusual, so do not trust the layout predicted from it. {reason}")
         columns = []
-        for name, known in self._derived(outlines):
+        for name, known in self._derived(outlines, predictions):
             values = np.full(len(homes), np.nan)
             values[rows] = known
             if not name.startswith(OUTLINE_PREFIX):
@@ -86,11 +100,18 @@ class OutlineEncoder(Saved, frozen=True):
             columns.append(pl.Series(name, values, nan_to_null=True))
         return replace(homes, table=homes.table.with_columns(columns).drop("outline")), warnings
 
-    def _derived(self, outlines: Outlines) -> Iterator[tuple[str, Array]]:
+    def _unusual(self, homes: Properties, rows: Array, predictions: list[Predictions]) -> Iterator[tuple[int, str]]:
+        """By row, where a prediction counts."""
+        counts = np.isnan(numbers_in(homes.table, "rooms")) | bool(self.targets)
+        for found in predictions:
+            unusual = self.extent.compare(found.features)[2] if self.extent else {}
+            yield from ((row, reason) for at, reason in unusual.items() if counts[row := int(rows[found.rows[at]])])
+
+    def _derived(self, outlines: Outlines, predictions: list[Predictions]) -> Iterator[tuple[str, Array]]:
         # Rounded, so that a home has the same facts in any batch, and is recognised as the one that sold.
         if self.living_area_per_m2:
             yield AREA, (shapely.area(outlines.polygons) * self.living_area_per_m2 + 1e-6).round(1)
-        for found in self.predictor.predict(outlines) if self.predictor else ():
+        for found in predictions:
             yield from ((OUTLINE_PREFIX + name, found.estimates[name].mean.round(3)) for name in self.targets)
             if self.stands_in_for_rooms:
                 yield "rooms", found.estimates[ROOMS].value

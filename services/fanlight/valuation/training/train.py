@@ -11,14 +11,13 @@ import polars as pl
 from fanlight.shared.errors import InvalidInputError
 from fanlight.shared.fields import AreaUnit
 from fanlight.shared.heads import Head
-from fanlight.shared.outlines.predictor import Predictor
 from fanlight.shared.work import Work
 from fanlight.valuation.hedonic.terms import Term, default_terms
 from fanlight.valuation.models.model import Model
 from fanlight.valuation.models.regression_table import default_photo_columns, for_fitting
 from fanlight.valuation.options import TrainingOptions
 from fanlight.valuation.preparation.encoder import POLYGON
-from fanlight.valuation.preparation.outlines import OutlineEncoder
+from fanlight.valuation.preparation.outlines import OutlineEncoder, PlanModel
 from fanlight.valuation.preparation.photos import FEWEST_PICTURED
 from fanlight.valuation.preparation.properties import Properties, date_of
 from fanlight.valuation.training import testing
@@ -51,7 +50,7 @@ def train(
     today: dt.date,
     work: Work,
     area_unit: AreaUnit = "m2",
-    plans: Predictor | None = None,
+    plans: PlanModel | None = None,
 ) -> Trained:
     work.say("Preparing the sales")
     last_day = options.last_day(today)

@@ -51,5 +51,5 @@ def get_plan_model(connection: sa.Connection, caller: Caller, model_id: str) -> 
 
 
 def plan_model_key(folder: str) -> str:
-    """A `Saved` whose field `predictor` is a `Predictor`."""
+    """A `Saved` whose field `predictor` is a `Predictor`, and whose field `library` is an `Extent`."""
     return f"{folder}/model.safetensors"
