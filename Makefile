@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install lint format openapi benchmark gpu stack lock
+.PHONY: demo test install lint format console openapi benchmark gpu stack lock
 
 demo: $(INSTALLED)
 	$(BIN)/fanlight demo --data-dir .demo
@@ -22,6 +22,15 @@ format: $(INSTALLED)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
+# Needs Node.
+console: console/node_modules
+	npm --prefix console run lint
+	npm --prefix console run build
+
+console/node_modules: console/package-lock.json
+	npm --prefix console ci --no-audit --no-fund
+	touch $@
+
 openapi: $(INSTALLED)
 	$(BIN)/python -m fanlight.runtime.openapi openapi
 
@@ -37,7 +46,7 @@ gpu: $(INSTALLED)
 stack:
 	deploy/make-secrets .env
 	docker compose --file docker-compose.yml $(if $(GPU),--file deploy/gpu.yml) up --build --detach --wait
-	@echo "Fanlight is at https://$$(docker compose exec -T proxy sh -c 'echo $$DOMAIN:$$PORT')/docs. Its admin key is in .env."
+	@echo "Fanlight is at https://$$(docker compose exec -T proxy sh -c 'echo $$DOMAIN:$$PORT')/. Its admin key is in .env."
 
 # Needs uv. Versions that are already locked stay as they are.
 lock:

@@ -55,6 +55,12 @@ def test_the_demo_values_a_home_its_suggestions_work_and_a_second_run_adds_nothi
         assert [len(fanlight(*command).stdout.splitlines()) > 5 for command in suggestions] == [True] * 5
         assert "already being served" in fanlight("demo", "--data-dir", tmp_path / "demo", code=1).stderr
         assert value_with_finish(answer, tmp_path, 0.05) < value_with_finish(answer, tmp_path, 0.95)
+        with Client.find() as client:
+            (study,) = client.studies()
+            assert client.scores(study.id).reliability > 0.5
+            assert client.request("GET", "/v1/markets/sample/rooms/clusters").json()["items"]
+            copies = client.request("GET", "/v1/markets/sample/duplicates/listings/S0001").json()["items"]
+            assert "S0001-relisted" in {copy["listing_id"] for photo in copies for copy in photo["items"]}
         first = stored()
 
     with demo(tmp_path) as printed:

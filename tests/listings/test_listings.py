@@ -95,13 +95,21 @@ def test_paging_skips_and_repeats_nothing_while_listings_come_and_go(http, marke
 
 
 def test_filters_narrow_the_list(http, market):
-    http.put(f"{market}/listings/sold", json={"price": 100, "date": "2020-01-01", "property_type": "Ödehus"})
-    http.put(f"{market}/listings/offered", json={"list_price": 300, "status": "active", "living_area": 50})
+    http.put(
+        f"{market}/listings/sold",
+        json={"price": 100, "date": "2020-01-01", "property_type": "Ödehus", "address": "Åsen 5%"},
+    )
+    http.put(
+        f"{market}/listings/offered",
+        json={"list_price": 300, "status": "active", "living_area": 50, "latitude": 1, "longitude": 2},
+    )
 
     def ids(**query):
         return [listing["id"] for listing in http.get(f"{market}/listings", params=query).json()["items"]]
 
     assert ids(min_price=200) == ids(status=["ACTIVE", "pending"]) == ids(max_living_area=50) == ["offered"]
     assert ids(max_price=100) == ids(property_type="ödehus") == ids(min_date="2020-01-01") == ["sold"]
+    assert ids(text="åSEN") == ids(text="%") == ids(text="OLD") == ids(has_location=False) == ["sold"]
+    assert ids(text="offer") == ids(has_location=True) == ["offered"]
     assert (ids(has_photos=True), ids(has_photos=False)) == ([], ["sold", "offered"])
     assert http.get(f"{market}/listings", params={"price_max": 1}).status_code == 422

@@ -41,7 +41,7 @@ def pems(authority, tmp_path_factory):
 def test_https_serves_its_public_name_and_the_command_line_on_this_machine(authority, pems, monkeypatch):
     settings = {"FANLIGHT_TLS_CERT": str(pems / "both"), "FANLIGHT_PUBLIC_URL": f"https://{NAME}/homes/"}
     with serve(only=["listings"], settings=settings) as server:
-        assert f"Try the API:  https://{NAME}/homes/\n" in server.process.stdout.readline()
+        assert f"Console:      https://{NAME}/homes/\n" in server.process.stdout.readline()
         trusting = ssl.create_default_context(cadata=authority.cert_pem.bytes().decode())
         with httpx2.Client(verify=trusting, trust_env=False) as remote:
             assert remote.get(f"{server.url}/readyz", extensions={"sni_hostname": NAME}).status_code == 200

@@ -9,7 +9,7 @@ def test_the_printed_link_signs_in_and_an_example_runs_without_another_host(serv
     requests, faults = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.goto(f"{server.url}/#key={KEY}")
+    page.goto(f"{server.url}/docs#key={KEY}")
 
     operation = page.locator("#operations-embedding-embed_texts")
     operation.locator(".opblock-summary-control").click()
@@ -23,7 +23,7 @@ def test_the_printed_link_signs_in_and_an_example_runs_without_another_host(serv
 
 def test_a_photo_can_be_uploaded_and_a_market_is_filled_in(server, browser):
     page = browser.new_page(viewport={"width": 1200, "height": 6000})
-    page.goto(f"{server.url}/#key={KEY}")
+    page.goto(f"{server.url}/docs#key={KEY}")
     operation = page.locator("#operations-rooms-classify_photos")
     operation.locator(".opblock-summary-control").click()
     operation.locator("input[type=file]").set_input_files(

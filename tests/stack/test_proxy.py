@@ -38,7 +38,14 @@ def test_every_route_of_the_combined_document_reaches_a_service_that_has_it(stac
 
 
 def test_the_pages_and_each_services_readiness_are_at_the_one_origin(stack):
-    for path in ("/docs", "/docs/sandbox.js", "/vote", *(f"/readyz/{name}" for name in SERVICES)):
+    for path in (
+        "/docs",
+        "/docs/sandbox.js",
+        "/",
+        "/console/app.js",
+        "/vote",
+        *(f"/readyz/{name}" for name in SERVICES),
+    ):
         assert stack.server.http.get(path, headers={"Authorization": ""}).status_code == 200, path
 
 

@@ -17,9 +17,10 @@ from fanlight.cli.commands.value import print_valuation
 from fanlight.cli.output import fail, say
 from fanlight.cli.progress import follow
 from fanlight.cli.sample.flats import generate_flats, write_flats
+from fanlight.cli.showcase import fill_screens
 from fanlight.floorplans.options import NetworkSettings, TrainingOptions
 from fanlight.listings.schemas import ImportResult
-from fanlight.runtime.discovery import LocalServer
+from fanlight.runtime.discovery import LocalServer, signed_in
 from fanlight.shared.schemas import Job, Market
 from fanlight.valuation.schemas import FailedValuation, Subject, ValuationRequest
 
@@ -35,6 +36,7 @@ def give_tour(server: LocalServer, folder: Path) -> None:
     try:
         with Client(server.url, server.key) as client:
             market = _load(client, folder)
+            fill_screens(client, _MARKET, _HOME, folder)
             print_report(market, client.report(_MARKET))
             say()
             answer = client.value(_MARKET, ValuationRequest(items=[Subject(listing_id=_HOME)]))
@@ -102,8 +104,8 @@ def _suggest(server: LocalServer, pictures: Path) -> None:
     for command in commands:
         say(f"  {shlex.join([_program(), *command, *choice])}")
     say()
-    # As at the server's start, a key goes to a terminal and never to a log.
-    say(f"The API's docs sandbox: {server.url}/docs{f'#key={server.key}' if sys.stdout.isatty() else ''}", "bold")
+    say(f"The API's docs sandbox: {signed_in(f'{server.url}/docs', server.key)}")
+    say(f"The console: {signed_in(f'{server.url}/', server.key)}", "bold")
     say("Press Ctrl-C to stop.")
 
 

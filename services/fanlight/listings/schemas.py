@@ -96,7 +96,9 @@ class ListingQuery(RequestBody):
     status: list[Text] = Field(default=[], description="Any of these, in any letter case.")
     property_type: list[Text] = []
     postal_code: list[Text] = []
+    text: Text | None = Field(default=None, description="A part of the id or the address, in any letter case.")
     has_photos: bool | None = None
+    has_location: bool | None = None
 
 
 class StoredPhoto(BaseModel):

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
+from fanlight.console import routes as console
 from fanlight.runtime.admission import LimitKeys, LimitProcess
 from fanlight.runtime.middleware import ExplainBodyLimit, RequestContext, RequireKey
 from fanlight.runtime.problems import handle_problems
@@ -45,6 +46,9 @@ def create_app(platform: Platform, api_keys: Keys, embedder: Embedder | None, se
             app.include_router(router)
     for router in (jobs.router, keys.router, audit.router, metrics.router, health.router, docs.router):
         app.include_router(router)
+    app.include_router(console.router)
+    app.include_router(console.page_router)
+    app.mount("/console", console.assets)
     docs.polish_openapi(app)
 
     handle_problems(app)

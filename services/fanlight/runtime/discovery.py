@@ -6,9 +6,11 @@ lock beside the note, so the note of a killed server is never believed.
 
 import os
 import ssl
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlencode
 
 import platformdirs
 from filelock import FileLock, Timeout
@@ -64,3 +66,8 @@ def running_servers() -> list[LocalServer]:
         except Timeout:
             servers.append(LocalServer.model_validate_json(note.read_bytes()))
     return servers
+
+
+def signed_in(page: str, key: str) -> str:
+    """A link to print. The key goes to a person's terminal, never to a file or a log collector."""
+    return f"{page}#{urlencode({'key': key})}" if sys.stdout.isatty() else page

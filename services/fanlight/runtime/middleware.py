@@ -17,7 +17,7 @@ from fanlight.shared.errors import FanlightError, TooLargeError, UnauthorizedErr
 
 log = structlog.get_logger(__name__)
 
-_PUBLIC = re.compile(r"/(|healthz|readyz|(docs|vote)(/[\w.-]+)?|openapi\.json)")
+_PUBLIC = re.compile(r"/(|healthz|readyz|vote|worker\.js|docs|(docs|console)/[\w.-]+|openapi\.json)")
 _USABLE_REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 

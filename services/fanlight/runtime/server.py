@@ -9,7 +9,7 @@ import uvicorn
 from filelock import FileLock
 
 from fanlight.runtime.compose import SERVICES, open_app
-from fanlight.runtime.discovery import LocalServer, announce
+from fanlight.runtime.discovery import LocalServer, announce, signed_in
 from fanlight.runtime.listening import bind, load_tls, own_url, sends_keys_in_clear
 from fanlight.shared.auth import new_secret
 from fanlight.shared.errors import SetupError
@@ -46,7 +46,7 @@ def serve(settings: Settings, port: int, only: Collection[str] = ()) -> None:
             )
             listener.listen(config.backlog)
             with announce(local):
-                print(_welcome(settings, url, admin_key), flush=True)
+                print(_welcome(settings, local, admin_key), flush=True)
                 uvicorn.Server(config).run([listener])
 
 
@@ -65,11 +65,13 @@ def _admin_key(settings: Settings) -> str:
         raise SetupError(f"The data folder {settings.data_dir} cannot be used: {error.strerror}.") from None
 
 
-def _welcome(settings: Settings, url: str, admin_key: str) -> str:
-    # The key goes to a person's terminal, never to a file or a log collector.
-    signed_in = f"#key={admin_key}" if sys.stdout.isatty() and not settings.api_key else ""
+def _welcome(settings: Settings, local: LocalServer, admin_key: str) -> str:
+    # A key from the environment is the operator's to keep, so the link then has one that ends with this process.
+    key = local.key if settings.api_key else admin_key
+    public = str(settings.public_url or local.url).rstrip("/")
     return (
-        f"Fanlight is serving {settings.data_dir} at {url}\n"
-        f"  Try the API:  {str(settings.public_url or url).rstrip('/')}/{signed_in}\n"
+        f"Fanlight is serving {settings.data_dir} at {local.url}\n"
+        f"  Console:      {signed_in(f'{public}/', key)}\n"
+        f"  Try the API:  {signed_in(f'{public}/docs', key)}\n"
         f"  Admin key:    {'FANLIGHT_API_KEY' if settings.api_key else settings.data_dir / 'admin.key'}"
     )

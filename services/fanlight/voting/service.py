@@ -12,7 +12,7 @@ from fanlight.voting.store.heads import REPUBLISH
 def build(platform: Platform, embedder: Embedder) -> Service:
     scorer = Scorer(platform.database, embedder)
     return Service(
-        routers=[studies.router, ballots.router, results.router, heads.router, ballots.page_router],
+        routers=[studies.router, ballots.router, results.router, heads.router],
         tasks=[
             Task(importing.IMPORT, "imports", partial(importing.import_votes, platform, scorer)),
             Task(tasks.REFIT, "upkeep", partial(tasks.refit, platform, scorer)),

@@ -1,11 +1,15 @@
 """Typed settings, read from `FANLIGHT_*` environment variables."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
 from pydantic import Field, HttpUrl, Secret, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+# The host goes into a header, and the map fills in no other names.
+_TILES = re.compile(r"https?://(\{s\}\.)?[A-Za-z0-9.-]+(:\d+)?/([^\s{}]|\{[szxyr]\})+")
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -24,6 +28,9 @@ class Settings(BaseSettings):
     max_requests: int = Field(default=512, ge=1)
     max_requests_per_key: int = Field(default=128, ge=2)
     shutdown_seconds: int = Field(default=10, ge=1)
+
+    map_tiles: str | None = None
+    map_attribution: str = ""
 
     image_model: str = "google/siglip-base-patch16-224"
     device: Device = "auto"
@@ -52,6 +59,13 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
+
+    @field_validator("map_tiles")
+    @classmethod
+    def _tile_address(cls, template: str | None) -> str | None:
+        if template and not (_TILES.fullmatch(template) and all(part in template for part in ("{z}", "{x}", "{y}"))):
+            raise ValueError("give an address with {z}, {x} and {y}, such as https://tiles.example.com/{z}/{x}/{y}.png")
+        return template
 
     @field_validator("public_url")
     @classmethod

@@ -24,7 +24,7 @@ def demo(
 ) -> None:
     """Serve a synthetic market, train on it and value a home.
 
-    The API and its docs sandbox keep running until Ctrl-C. A second run reuses what the first one made.
+    The console and the API keep running until Ctrl-C. A second run reuses what the first one made.
 
     Example: fanlight demo --port 8080
     """
@@ -57,7 +57,7 @@ def _prepare_sample(data_dir: Path) -> Path:
 
     say("Generating a synthetic market: an invented town, its sales, and drawn pictures.")
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_sample(aside)
+    write_sample(aside, pictured=70, neighbours=30)
     return aside.rename(sample)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fanlight.cli.sample.rooms import ROOMS, draw_room
-from fanlight.cli.sample.town import Home, build_town
+from fanlight.cli.sample.town import Home, build_town, most_alike
 from fanlight.listings.schemas import MarketRequest
 
 MARKET = MarketRequest(currency="EUR", area_unit="m2", kind="sale", synthetic=True)
@@ -27,10 +27,21 @@ class Sample:
 
 
 def write_sample(
-    folder: Path, until: dt.date | None = None, *, seed: int = 0, sales: int = 3000, pictured: int = 100
+    folder: Path,
+    until: dt.date | None = None,
+    *,
+    seed: int = 0,
+    sales: int = 3000,
+    pictured: int = 100,
+    neighbours: int = 0,
 ) -> Sample:
-    """Write the sales of the three years up to `until` (today), a few offers, and the pictures of `pictured` homes."""
+    """Write the sales of the three years up to `until` (today), a few offers, and the pictures of `pictured` homes.
+
+    So many `neighbours` get pictures too: the sales most like the first home, so that its comparables have some.
+    """
     homes = build_town(until or dt.datetime.now(dt.UTC).date(), seed, sales, pictured)
+    for home in most_alike(homes[0], homes[pictured:])[:neighbours]:
+        home.pictured = True
     sample = Sample(folder / TABLE, folder / PHOTOS, homes)
     sample.photos.mkdir(parents=True, exist_ok=True)
 

@@ -112,6 +112,18 @@ def build_town(until: dt.date, seed: int, sales: int, pictured: int) -> list[Hom
     return homes
 
 
+def most_alike(home: Home, others: list[Home]) -> list[Home]:
+    """By place, size and the time of the last sale."""
+
+    def unlikeness(other: Home) -> float:
+        own, theirs = home.facts, other.facts
+        km = _KM_PER_DEGREE * math.dist((own.latitude, own.longitude), (theirs.latitude, theirs.longitude))
+        years = abs((max(home.deals).date - max(other.deals).date).days) / 365
+        return km + 3 * abs(math.log(theirs.living_area / own.living_area)) + 0.15 * years
+
+    return sorted(others, key=unlikeness)
+
+
 def _home(listing_id: str, until: dt.date, random: Random) -> Home:
     district = random.choice(DISTRICTS)
     east, north = random.gauss(district.east_km, 0.55), random.gauss(district.north_km, 0.55)

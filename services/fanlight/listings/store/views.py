@@ -69,6 +69,10 @@ def _conditions(query: ListingQuery) -> Iterator[sa.ColumnElement[bool]]:
         if bound in ("min", "max"):
             column = asked_or_paid if field == "price" else listings.c[field]
             yield column >= value if bound == "min" else column <= value
+        elif name == "text":
+            yield sa.or_(*(listings.c[field].icontains(value, autoescape=True) for field in ("id", "address")))
+        elif name == "has_location":
+            yield listings.c.latitude.is_not(None) == value
         elif name == "has_photos":
             yield sa.exists().where(photos.c.listing_pk == listings.c.pk) == value
         else:

@@ -4,7 +4,7 @@ from importlib.resources import files
 from typing import Any
 
 from fastapi import APIRouter, FastAPI
-from fastapi.responses import FileResponse, RedirectResponse
+from fastapi.responses import FileResponse
 
 from fanlight.runtime.problems import MEDIA_TYPE
 from fanlight.shared.errors import NotFoundError
@@ -15,11 +15,6 @@ _OURS = files("fanlight.runtime") / "static"
 _SWAGGER = files("fastapi_swagger.resources")
 _ASSETS = {"sandbox.js": _OURS} | dict.fromkeys(("swagger-ui-bundle.js", "swagger-ui.css"), _SWAGGER)
 _POLICY = "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
-
-
-@router.get("/")
-async def home() -> RedirectResponse:
-    return RedirectResponse("docs")
 
 
 @router.get("/docs")

@@ -1,10 +1,8 @@
 """All that a judge's link allows."""
 
-from importlib.resources import files
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Response
-from fastapi.responses import FileResponse
+from fastapi import Path, Query, Response
 
 from fanlight.shared.renditions import Size
 from fanlight.shared.web.dependencies import JPEG, ThePlatform, api_router
@@ -16,10 +14,7 @@ from fanlight.voting.store.studies import describe, get_study
 from fanlight.voting.tasks import REFIT
 
 router = api_router("voting", "/studies/{study_id}")
-page_router = APIRouter(prefix="/vote", include_in_schema=False)
 
-_STATIC = files("fanlight.voting") / "static"
-_POLICY = "default-src 'self'; img-src blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _PAIRS_SHOWN = 2
 
 
@@ -82,13 +77,3 @@ def get_study_photo(
     with platform.database.read() as connection:
         digest = items.photo_digest(connection, get_study(connection, study_id, caller), photo_id)
     return photo_response(platform.files, digest, size)
-
-
-@page_router.get("")
-async def voting_page() -> FileResponse:
-    return FileResponse(str(_STATIC / "vote.html"), headers={"Content-Security-Policy": _POLICY})
-
-
-@page_router.get("/{name}")
-async def voting_page_asset(name: Literal["vote.js", "vote.css"]) -> FileResponse:
-    return FileResponse(str(_STATIC / name))

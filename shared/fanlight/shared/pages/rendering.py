@@ -13,7 +13,8 @@ from markupsafe import Markup
 _STYLE = files(__package__).joinpath("templates/style.css").read_text(encoding="utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 
-POLICY = f"default-src 'none'; img-src data:; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'"
+STYLE_SOURCE = f"'sha256-{_STYLE_HASH}'"
+POLICY = f"default-src 'none'; img-src data:; style-src {STYLE_SOURCE}; base-uri 'none'; form-action 'none'"
 
 
 @cache

@@ -1,0 +1,35 @@
+import { useQuery } from "@tanstack/preact-query";
+import type { Schemas } from "../api/client";
+import { modelsQuery } from "../api/reads";
+import { useMarket } from "../app/context";
+import { day, label, percent } from "../app/wording";
+
+/** The share of prices that a range should hold. */
+export const COVERAGE = 0.8;
+
+export function Estimate({ valuation }: { valuation: Schemas["Valuation"] }) {
+  const { say, market } = useMarket();
+  // Sales without dates say nothing of when a value holds.
+  const dated = useQuery(modelsQuery(market.id)).data?.some(({ active, last_sale }) => active && last_sale);
+  const { value, low, high, confidence, date, own_sale_excluded } = valuation;
+  return (
+    <div class="estimate">
+      <div class="spread">
+        <p class="amount large">{say.about(value)}</p>
+        <span class={`tag ${confidence === "low" ? "warm" : "cool"}`}>{label(confidence)} confidence</span>
+      </div>
+      <div class="range" aria-hidden="true">
+        <span style={{ left: `${(100 * (value - low)) / (high - low || 1)}%` }} />
+      </div>
+      <p class="spread">
+        <span>{say.about(low)}</span>
+        <span class="unseen">to</span>
+        <span>{say.about(high)}</span>
+      </p>
+      <p class="muted">
+        About {percent(COVERAGE)} of such homes close in this range. {dated && `As of ${day(date)}. `}
+        {own_sale_excluded && `Its own ${say.deal} was not used.`}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,94 @@
+import { Camera, ImagePlus, Search as SearchIcon, X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
+import { go, here, type Parameters, parameter } from "../../app/route";
+import { homeName } from "../../app/wording";
+import { Area } from "../../parts/Area";
+import { DropZone, FileButton, PHOTO_TYPES, takeFiles } from "../../parts/Files";
+import { Form, showing } from "../../parts/Form";
+import { Heading } from "../../parts/Layout";
+import { Photo } from "../../parts/Photo";
+import { Picture } from "../../parts/Picture";
+import { Limits } from "./Limits";
+import { Results } from "./Results";
+import { Start } from "./Start";
+import { holdPhoto, readWish, type Wish } from "./wish";
+
+const searchByPhoto = ([file]: File[]) => file && go(here({ photo: holdPhoto(file), home: null }));
+
+export function Search() {
+  const wish = readWish();
+  useEffect(() => {
+    const paste = (event: ClipboardEvent) => takeFiles(event, searchByPhoto);
+    document.addEventListener("paste", paste);
+    return () => document.removeEventListener("paste", paste);
+  }, []);
+
+  return (
+    <>
+      <Heading title="Find a home by its look" lead="Describe a room, or show one: drop, paste or take a photo." />
+      <DropZone class="panel" onFiles={searchByPhoto}>
+        <Form
+          class="stack"
+          role="search"
+          onSend={(values) => go(here({ ...values, home: values.text ? null : parameter("home") }))}
+        >
+          <div class="row ask">
+            <input
+              type="search"
+              name="text"
+              aria-label="Description"
+              placeholder="A bright kitchen with an island"
+              maxLength={1000}
+              ref={showing(parameter("text"))}
+            />
+            <button type="submit" class="button primary">
+              <SearchIcon /> Search
+            </button>
+            <FileButton accept={PHOTO_TYPES} onFiles={searchByPhoto}>
+              <ImagePlus /> Photo
+            </FileButton>
+            <FileButton class="touch" accept="image/*" capture="environment" onFiles={searchByPhoto}>
+              <Camera /> Camera
+            </FileButton>
+          </div>
+          <Limits>
+            <Area
+              near={wish.query.filter.near}
+              onPick={(near) => go(here({ near: near && [near.latitude, near.longitude, near.radius_km].join() }))}
+            />
+          </Limits>
+        </Form>
+      </DropZone>
+      <Taste wish={wish} />
+      {wish.asked ? <Results wish={wish} /> : <Start />}
+    </>
+  );
+}
+
+/** The photos that steer the search, each of which can be taken out again. */
+function Taste({ wish: { photo, query } }: { wish: Wish }) {
+  const chip = (key: string, text: string, without: Parameters, picture?: ComponentChildren) => (
+    <li key={key} class="chip">
+      {picture} {text}
+      <button type="button" class="button quiet icon" aria-label={`Remove: ${text}`} onClick={() => go(here(without))}>
+        <X />
+      </button>
+    </li>
+  );
+  const steering = (side: "like" | "unlike", text: string) =>
+    query[side].map((id) =>
+      chip(id, text, { [side]: query[side].filter((other) => other !== id) }, <Photo id={id} alt="" />),
+    );
+  const chips = [
+    photo && chip("photo", "Your photo", { photo: null }, <Picture blob={photo} alt="" />),
+    query.listing_id && chip("home", `Like ${homeName(query.listing_id)}`, { home: null }),
+    ...steering("like", "More like this"),
+    ...steering("unlike", "Less like this"),
+  ].filter(Boolean);
+  return chips.length ? (
+    <ul class="row" aria-label="What the search follows">
+      {chips}
+    </ul>
+  ) : null;
+}

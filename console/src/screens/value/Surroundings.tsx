@@ -1,0 +1,58 @@
+import type { LatLngTuple } from "leaflet";
+import type { Schemas } from "../../api/client";
+import { useMarket } from "../../app/context";
+import { homeName } from "../../app/wording";
+import { COLOURS } from "../../parts/Chart";
+import { Section } from "../../parts/Layout";
+import { type Draw, MapView, textElement } from "../../parts/MapView";
+
+const RINGS = [0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 25, 50, 100];
+const RINGS_DRAWN = 2;
+
+const pointOf = ({ latitude, longitude }: Schemas["Home"]["facts"]): LatLngTuple | undefined =>
+  typeof latitude === "number" && typeof longitude === "number" ? [latitude, longitude] : undefined;
+
+/** Rings of distance and each sale's price make the map useful without tiles. */
+export function Surroundings({ cma: { subject, comparables }, titled }: { cma: Schemas["Cma"]; titled?: boolean }) {
+  const { say } = useMarket();
+  const centre = pointOf(subject.facts);
+  const sales = comparables.flatMap((sale, place) => {
+    const point = pointOf(sale.facts);
+    return point ? { ...sale, point, number: place + 1 } : [];
+  });
+  if (!sales.length) return null;
+
+  const draw: Draw = (map, L) => {
+    const mark = (point: LatLngTuple, text: string, className: string, zIndexOffset = 0) => {
+      const icon = L.divIcon({ html: textElement(text), className, iconSize: [0, 0] });
+      return L.marker(point, { icon, keyboard: false, riseOnHover: true, zIndexOffset }).addTo(map);
+    };
+    const points = sales.map(({ point }) => point);
+    // Mirrored, so that the subject is in the middle.
+    const mirrored = centre ? points.map(([y, x]): LatLngTuple => [2 * centre[0] - y, 2 * centre[1] - x]) : [];
+    map.fitBounds([...points, ...mirrored], { padding: [56, 44], maxZoom: 18, animate: false });
+    if (centre) {
+      const furthest = Math.max(...points.map((point) => map.distance(centre, point))) / 1000;
+      const radii = RINGS.map((ring) => ring * say.kmPerUnit);
+      for (const km of radii.slice(0, radii.findIndex((ring) => ring >= furthest) + 1).slice(-RINGS_DRAWN)) {
+        const look = { color: COLOURS.grey, weight: 1, dashArray: "4 4", fillOpacity: 0.05, interactive: false };
+        const ring = L.circle(centre, { ...look, radius: 1000 * km }).addTo(map);
+        mark([ring.getBounds().getNorth(), centre[1]], say.distance(km), "map-label", -1000);
+      }
+      mark(centre, "This home", "map-pin subject", 500);
+    }
+    for (const { point, number, price, listing_id, facts } of sales) {
+      const pin = mark(point, `${number} · ${say.shortMoney(price)}`, "map-pin");
+      pin.bindTooltip(textElement(homeName(listing_id, facts.address)), { direction: "top", offset: [0, -32] });
+    }
+  };
+  const content = JSON.stringify([centre, sales.map(({ number, listing_id }) => [number, listing_id])]);
+  const map = <MapView name="Map of the comparables" content={content} draw={draw} />;
+  return titled ? (
+    <Section title="Where they are" lead="North is up.">
+      {map}
+    </Section>
+  ) : (
+    map
+  );
+}

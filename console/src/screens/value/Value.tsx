@@ -1,0 +1,34 @@
+import { useQuery } from "@tanstack/preact-query";
+import { Scale } from "lucide-preact";
+import { modelsQuery } from "../../api/reads";
+import { useMarket } from "../../app/context";
+import { link, parameter } from "../../app/route";
+import { Heading } from "../../parts/Layout";
+import { Empty, Loaded } from "../../parts/States";
+import { Analysis } from "./Analysis";
+import { Describe } from "./Describe";
+
+export function Value() {
+  const { market } = useMarket();
+  const models = useQuery(modelsQuery(market.id));
+  const model_id = models.data?.find(({ active }) => active)?.id;
+  const [listing_id, facts] = [parameter("id"), parameter("facts")];
+  if (model_id && listing_id) return <Analysis subject={{ model_id, listing_id }} />;
+  if (model_id && facts && !parameter("edit")) return <Analysis subject={{ model_id, property: JSON.parse(facts) }} />;
+  return (
+    <>
+      <Heading title="Value a home" />
+      <Loaded query={models}>
+        {() =>
+          model_id ? (
+            <Describe modelId={model_id} />
+          ) : (
+            <Empty icon={Scale} title="There is no model yet" action={{ href: link("models"), text: "Go to models" }}>
+              A valuation model learns from this market’s sales. It needs at least 50.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
