@@ -59,7 +59,7 @@ class Scored:
 
     @cached_property
     def records(self) -> Records:
-        return Records.of(self.poll.counted, len(self.fit.scores))
+        return Records.of(self.fit.tally)
 
 
 @dataclass

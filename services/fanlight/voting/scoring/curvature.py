@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.linalg import lapack
 
 from fanlight.voting.scoring.prior import Prior
 from fanlight.voting.scoring.votes import Array
@@ -24,13 +25,13 @@ class Curvature:
         """`information` is what each pair's votes say of its difference, above the diagonal."""
         self._pairs, self._relief, self._basis = information, prior.relief, prior.looks.basis
         self._diagonal = information.sum(axis=0) + information.sum(axis=1) + prior.diagonal
-        self._items = len(self._diagonal)
+        self._items, self._mirrored = len(self._diagonal), information.T
 
-    def solve(self, side: Array, tolerance: float = 1e-4) -> Array:
+    def solve(self, side: Array) -> Array:
         def times(columns: Array) -> Array:
             return np.asarray(self._times(columns) - self._basis @ (self._relief[:, None] * (self._basis.T @ columns)))
 
-        return _conjugate_gradients(times, self._diagonal, side[:, None], tolerance)[:, 0]
+        return _conjugate_gradients(times, self._diagonal, side[:, None], 1e-4)[:, 0]
 
     @cached_property
     def variances(self) -> Array:
@@ -61,9 +62,14 @@ class Curvature:
     @property
     def _through_the_mean(self) -> Array:
         """What the mean score adds to each score's variance."""
-        with_mean = self.solve(np.full(self._items, 1 / self._items), 1e-8)
+        solved, _, coupling = self._photos
+        with_mean = self._sparse_with_mean + solved @ (coupling @ solved.mean(axis=0))
         added: Array = 2 * with_mean - with_mean.mean()
         return added
+
+    @cached_property
+    def _sparse_with_mean(self) -> Array:
+        return self._solve_sparse(np.full((self._items, 1), 1 / self._items), 1e-8)[:, 0]
 
     @cached_property
     def _photos(self) -> tuple[Array, Array, Array]:
@@ -75,32 +81,34 @@ class Curvature:
     @property
     def _sparse_variances(self) -> Array:
         if self._items <= EXACT_ITEMS:
-            return self._sparse_inverse.diagonal()
+            return np.asarray(np.einsum("ij,ij->i", self._inverse_root, self._inverse_root))
         # A diagonal can be read off the product with one random sign a row, as the rest cancels.
         probes, rng = np.zeros((self._items, _PROBES)), np.random.default_rng(0)
         probes[np.arange(self._items), rng.permutation(self._items) % _PROBES] = rng.choice([-1, 1], self._items)
         # Only what the ties between items add is probed. And the mean, which would drown that, is added exactly.
         centred, alone = probes - probes.mean(axis=0), 1 / self._diagonal
         tied = self._solve_sparse(centred, 1e-4) - alone[:, None] * centred
-        with_mean = (self._solve_sparse(np.ones((self._items, 1)), 1e-8)[:, 0] - alone) / self._items
+        with_mean = self._sparse_with_mean - alone / self._items
         probed = np.einsum("ij,ij->i", probes, tied - tied.mean(axis=0))
         return np.asarray(alone + probed + 2 * with_mean - with_mean.mean())
 
     def _solve_sparse(self, sides: Array, tolerance: float) -> Array:
         if self._items <= EXACT_ITEMS:
-            return np.asarray(self._sparse_inverse @ sides)
+            return np.asarray(self._inverse_root @ (self._inverse_root.T @ sides))
         return _conjugate_gradients(self._times, self._diagonal, sides, tolerance)
 
     def _times(self, columns: Array) -> Array:
-        return np.asarray(self._diagonal[:, None] * columns - self._pairs @ columns - self._pairs.T @ columns)
+        return np.asarray(self._diagonal[:, None] * columns - self._pairs @ columns - self._mirrored @ columns)
 
     @cached_property
-    def _sparse_inverse(self) -> Array:
-        # Only the upper triangle is read.
-        matrix = -self._pairs.toarray()
+    def _inverse_root(self) -> Array:
+        """Times its own transpose, it is the sparse part's inverse. That product is never needed whole."""
+        # LAPACK works in place on the transpose, of which it reads only the lower triangle.
+        matrix = self._pairs.toarray().T
+        matrix *= -1
         np.fill_diagonal(matrix, self._diagonal)
-        inverse: Array = linalg.inv(matrix, overwrite_a=True, assume_a="pos")  # type: ignore[call-overload]
-        return inverse
+        root = linalg.cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
+        return np.asarray(lapack.dtrtri(root, lower=1, overwrite_c=1)[0].T)
 
 
 def _conjugate_gradients(times: Callable[[Array], Array], diagonal: Array, sides: Array, tolerance: float) -> Array:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from fanlight.voting.scoring.bradley_terry import Fit, expected_result, fit
 from fanlight.voting.scoring.prior import Looks, Prior
-from fanlight.voting.scoring.votes import Array, Votes
+from fanlight.voting.scoring.votes import Array, Tally, Votes
 
 _FEWEST_ITEMS = 4
 
@@ -26,13 +25,12 @@ class Records:
     """Items that no chain of votes joins are in different components. The largest is 1, and 0 is for no votes."""
 
     @classmethod
-    def of(cls, votes: Votes, items: int) -> "Records":
-        wins, draws, losses = (votes.per_item(items, votes.result == r, votes.result == 1 - r) for r in (1, 0.5, 0))
-        met = sparse.coo_array((np.ones(len(votes), bool), (votes.left, votes.right)), (items, items))
-        labels = connected_components(met, directed=False)[1]
+    def of(cls, tally: Tally) -> "Records":
+        losses, draws, wins = tally.outcomes.T
+        labels = connected_components(tally.meetings, directed=False)[1]
         places = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
         component = np.where(wins + draws + losses > 0, places[labels] + 1, 0)
-        return cls(wins.astype(int), draws.astype(int), losses.astype(int), component)
+        return cls(wins, draws, losses, component)
 
     @property
     def votes(self) -> Array:

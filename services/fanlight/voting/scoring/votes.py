@@ -30,9 +30,9 @@ class Votes:
     def take(self, rows: Array | slice) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
-    def per_item(self, items: int, left: Array | None = None, right: Array | None = None) -> Array:
-        """Each item's sum of a value for either side. By default, its number of votes."""
-        totals: Array = np.bincount(self.left, left, items) + np.bincount(self.right, right, items)
+    def per_item(self, items: int) -> Array:
+        """Each item's number of votes."""
+        totals: Array = np.bincount(self.left, minlength=items) + np.bincount(self.right, minlength=items)
         return totals
 
     @property
@@ -53,18 +53,24 @@ class Tally:
     """Weighted votes, above the diagonal."""
     first: Array
     second: Array
+    outcomes: Array
+    """Each item's losses, draws and wins."""
     points: Array
     """Each item's weighted wins."""
 
     @classmethod
     def of(cls, votes: Votes, items: int) -> Self:
-        # Sorting one key per vote is faster than letting SciPy sum the duplicates.
-        keys = np.minimum(votes.left, votes.right).astype(np.int64) * items + np.maximum(votes.left, votes.right)
-        pairs, counts = np.unique(keys, return_counts=True)
-        first, second = np.divmod(pairs, items)
-        layout = second.astype(np.int32), first.searchsorted(np.arange(items + 1)).astype(np.int32)
-        points = votes.per_item(items, votes.result, 1 - votes.result) * votes.weight
-        return cls(sparse.csr_array((counts * votes.weight, *layout), (items, items)), first, second, points)
+        # Sorting one key per vote is faster than letting SciPy sum the duplicates, and the more so the narrower it is.
+        left, right = (side.astype(np.min_scalar_type(max(items, 256) ** 2)) for side in (votes.left, votes.right))
+        pairs, counts = np.unique(np.minimum(left, right) * items + np.maximum(left, right), return_counts=True)
+        starts = pairs.searchsorted(np.arange(items + 1, dtype=pairs.dtype) * items)
+        first = np.arange(items).repeat(np.diff(starts))
+        second = (pairs - first * items).astype(np.intp)
+        halves, weight = (2 * votes.result).astype(np.uint8), votes.weight
+        as_left, as_right = (np.bincount(3 * side + halves, minlength=3 * items) for side in (left, right))
+        outcomes = as_left.reshape(items, 3) + as_right.reshape(items, 3)[:, ::-1]
+        meetings = sparse.csr_array((counts * weight, second.astype(np.int32), starts.astype(np.int32)), (items, items))
+        return cls(meetings, first, second, outcomes, outcomes @ [0, 0.5, 1] * weight)
 
     def spread(self, by_pair: Array) -> sparse.csr_array:
         """A value for each pair, laid out as `meetings` is."""
