@@ -1,5 +1,6 @@
 """The `fanlight` command."""
 
+import gc
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -28,6 +29,9 @@ from fanlight.cli.commands import (
 )
 from fanlight.cli.output import fail, say
 from fanlight.shared.errors import FanlightError
+
+# At Python's default, a server's start and each batch of 10,000 items set off collections that walk every library.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class _Commands(TyperGroup):
@@ -88,4 +92,5 @@ app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     app(prog_name="fanlight")

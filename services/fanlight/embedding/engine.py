@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import structlog
 from numpy.typing import NDArray
@@ -42,9 +41,8 @@ def open_engine(settings: Settings) -> "Engine":
 
 def _open(settings: Settings, target: Target) -> "Engine":
     folder = cache.exported(settings.image_model, target, settings.cache_dir)
-    cores = settings.threads or joblib.cpu_count()  # which honours CPU affinity and a container's quota
     try:
-        return Engine(folder, target, cores=cores, batch=_GPU_BATCH if target == "cuda" else 1)
+        return Engine(folder, target, cores=settings.cores, batch=_GPU_BATCH if target == "cuda" else 1)
     except SetupError:
         raise
     except Exception as error:  # each library has its own exceptions for a damaged file

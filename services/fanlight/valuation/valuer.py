@@ -41,6 +41,7 @@ class Valuer:
     def __init__(self, platform: Platform, embedder: Embedder) -> None:
         self._platform, self._embedder = platform, embedder
         self._models = ModelCache(platform.files, Model)
+        self._cores = platform.settings.cores
 
     def version(self, market: Market, model_id: str | None) -> ModelVersion:
         with self._platform.database.read() as connection:
@@ -69,7 +70,7 @@ class Valuer:
                 properties, wishes = batch.properties, [subjects[at] for at in batch.positions]
                 if photos is not None:
                     properties = Properties(properties.table, Photos(np.zeros(len(photos), np.int64), photos))
-                answers = appraise(model, properties, wishes, options.coverage, now().date(), explanation)
+                answers = appraise(model, properties, wishes, options.coverage, now().date(), explanation, self._cores)
                 for row, notes in batch.notes.items():
                     if isinstance(answer := answers[row], dict):
                         answer["warnings"] = [*notes, *answer["warnings"]]

@@ -55,6 +55,13 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["auto", "text", "json"] = "auto"
 
+    @property
+    def cores(self) -> int:
+        """`threads`, or else as many as CPU affinity and a container's quota allow."""
+        from joblib import cpu_count  # It loads NumPy, which most commands do without.
+
+        return self.threads or int(cpu_count())
+
     @field_validator("data_dir", "cache_dir")
     @classmethod
     def _absolute(cls, path: Path) -> Path:

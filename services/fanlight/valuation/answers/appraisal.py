@@ -19,7 +19,7 @@ _GRADES = np.array(["high", "medium", "low"])
 _GRADE_LIMITS = (0.13, 0.20)
 _UNDATED = "The model's sales have no dates, so the date does not change the value."
 _EXPLAINED_AT_A_TIME = 256
-_VALUED_AT_A_TIME = 16_384
+_VALUED_AT_A_TIME = 2_048
 
 
 class Wish(Choice, Protocol):
@@ -40,6 +40,7 @@ def appraise(
     coverage: float,
     today: dt.date,
     explanation: Explanation | None,
+    cores: int = 1,
 ) -> list[Json | InvalidInputError]:
     """Each answer has the shape of a `Valuation`, less its `listing_id`. Plain dicts keep large batches quick."""
     multiplier = model.calibration.multiplier(coverage)
@@ -55,7 +56,7 @@ def appraise(
         notes = {row: [*notes.get(row, ()), *[_UNDATED] * bool(date)] for row, date in enumerate(asked)}
 
     answers: dict[int, Json | InvalidInputError] = {}
-    for estimate in model.estimate(subjects, _EXPLAINED_AT_A_TIME if explanation else _VALUED_AT_A_TIME):
+    for estimate in model.estimate(subjects, _EXPLAINED_AT_A_TIME if explanation else _VALUED_AT_A_TIME, cores):
         half_widths = multiplier * estimate.fsd
         money = np.exp(estimate.log_values + np.outer([0, -1, 1], half_widths)).round(model.decimals)
         fsd, rows = estimate.fsd.round(4), estimate.rows.tolist()

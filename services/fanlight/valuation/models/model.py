@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -20,6 +21,7 @@ from fanlight.valuation.preparation.outlines import OutlineEncoder
 from fanlight.valuation.preparation.properties import Properties
 
 _ROWS_AT_A_TIME = 16_384
+_MOST_THREADS = 4
 # Calibration values each sale amid earlier and later ones. A valuation has only earlier ones, and errs this much more.
 _FORESIGHT = 1.04
 
@@ -84,18 +86,28 @@ class Model(Saved, frozen=True):
         homes = self.homes.find(Clues.of(reading, encoded.photos, self.encoder.photos))
         return Subjects(encoded, days, homes, type_codes(self.encoder, encoded))
 
-    def estimate(self, subjects: Subjects, at_a_time: int = _ROWS_AT_A_TIME) -> Iterator[Estimate]:
+    def estimate(self, subjects: Subjects, at_a_time: int = _ROWS_AT_A_TIME, cores: int = 1) -> Iterator[Estimate]:
         """A home that is among the sales is valued by the fit that has not seen it."""
         choices = np.where(subjects.homes == NO_HOME, len(self.fits) - 1, self.folds[subjects.homes])
-        for choice in np.unique(choices).tolist():
-            fit, witness = self.fits[choice], self._witness(choice)
-            for rows in batches(np.flatnonzero(choices == choice), at_a_time):
-                some = subjects if len(rows) == len(choices) else subjects.take(rows)
-                evidence = witness.gather(some)
-                levels = fit.baseline.level(some)
-                fsd = self.calibration.fsd(risk_factors(evidence), fit.baseline.known_variance(some, evidence))
-                fsd *= 1 if self.first_day is None else _FORESIGHT
-                yield Estimate(rows, fit, witness, some, evidence, levels, fit.predict(evidence) + levels, fsd)
+        parts = [
+            (self.fits[choice], self._witness(choice), rows)
+            for choice in np.unique(choices).tolist()
+            for rows in batches(np.flatnonzero(choices == choice), at_a_time)
+        ]
+        if cores == 1 or len(choices) <= at_a_time:
+            yield from (self._estimate(subjects, *part) for part in parts)
+        else:
+            # Most of the work is in NumPy, SciPy and XGBoost, which let go of Python's global lock.
+            with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
+                yield from pool.map(lambda part: self._estimate(subjects, *part), parts)
+
+    def _estimate(self, subjects: Subjects, fit: Fit, witness: Witness, rows: Array) -> Estimate:
+        some = subjects if len(rows) == len(subjects.days) else subjects.take(rows)
+        evidence = witness.gather(some)
+        levels = fit.baseline.level(some)
+        fsd = self.calibration.fsd(risk_factors(evidence), fit.baseline.known_variance(some, evidence))
+        fsd *= 1 if self.first_day is None else _FORESIGHT
+        return Estimate(rows, fit, witness, some, evidence, levels, fit.predict(evidence) + levels, fsd)
 
     @cached_property
     def usually_pictured(self) -> bool:

@@ -18,6 +18,7 @@ _DAYS_PER_UNIT = 1461.0
 _LEVEL_PER_UNIT = 0.05
 _MOST_OWN_SALES = 48
 _ROWS_AT_A_TIME = 512
+_MOST_ON_ONE_CORE = 2_048
 _TUNING_ROWS = 1_500
 
 
@@ -91,7 +92,7 @@ class Pool:
         """Each subject's nearest sales, and which of them are of other homes. The rest must not be used."""
         spare = min(int(self._sales_of_home[homes].max(initial=0)), _MOST_OWN_SALES)
         wanted = list(range(1, min(count + spare, len(self.rows)) + 1))
-        workers = -1 if len(homes) > _ROWS_AT_A_TIME else 1
+        workers = -1 if len(homes) > _MOST_ON_ONE_CORE else 1
         found = self.rows[self._tree.query(self._search_points(subjects), wanted, workers=workers)[1]]
         if spare:
             own_last = np.argsort(self.homes[found] == homes[:, None], axis=1, kind="stable")
