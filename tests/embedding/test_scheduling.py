@@ -1,6 +1,9 @@
+import os
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -29,6 +32,25 @@ def test_requests_take_turns_and_bulk_work_goes_last(held):
     release.set()
     bulk[0].result()
     assert order == ["a1", "b1", "a2", "a3", "bulk"]
+
+
+def test_a_request_does_not_wait_for_bulk_work_that_has_begun():
+    started, release = threading.Event(), threading.Event()
+    with closing(Workers(1, backlog=4, patience=60)) as workers:
+        workers.submit(lambda _: (started.set(), release.wait()), [None], bulk=True)
+        started.wait()
+        try:
+            assert workers.submit(str, [1])[0].result(timeout=30) == "1"
+        finally:
+            release.set()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives each thread a priority")
+def test_bulk_work_alone_runs_at_a_low_priority():
+    own = os.nice(0)
+    with closing(Workers(1, backlog=4, patience=60)) as workers:
+        bulk, other = (workers.submit(os.nice, [0], bulk=bulk)[0].result() for bulk in (True, False))
+    assert (bulk, other, os.nice(0)) == (min(own + 10, 19), own, own)
 
 
 def test_an_exception_fails_its_item_and_spares_the_worker(held):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fanlight.embedding import metrics
 from fanlight.shared.embedder import Vector, Vectors
 from fanlight.shared.errors import UnavailableError
+from fanlight.shared.processes import lower_priority
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -23,7 +24,10 @@ _CLOSED = "The embedding engine has shut down."
 
 
 class Workers:
-    """A thread pool in which requests take turns item by item, and bulk ones wait for all others."""
+    """A thread pool in which requests take turns item by item, and bulk ones wait for all others.
+
+    Bulk work has threads of its own, at a low priority. So a search waits neither for a thread nor for a core.
+    """
 
     def __init__(self, count: int, *, backlog: int, patience: float) -> None:
         """Refuse work once `backlog` items wait. One item that takes `patience` seconds counts as stuck."""
@@ -32,11 +36,12 @@ class Workers:
         self._changed = threading.Condition()
         self._interactive: deque[_Request] = deque()
         self._bulk: deque[_Request] = deque()
-        self._busy_since: list[float | None] = [None] * count
+        self._busy_since: list[float | None] = [None] * (2 * count)
+        self._count = count
         self._closed = False
         self._threads = [
-            threading.Thread(target=self._work, args=[index], name=f"embedding-{index}", daemon=True)
-            for index in range(count)
+            threading.Thread(target=self._work, args=[index, queue], name=f"embedding-{index}", daemon=True)
+            for index, queue in enumerate([self._interactive, self._bulk] * count)
         ]
         for thread in self._threads:
             thread.start()
@@ -54,7 +59,7 @@ class Workers:
                 came = time.monotonic()
                 queue.append(deque((function, item, future, came) for item, future in zip(items, futures, strict=True)))
                 metrics.WAITING.labels(self._priority(queue)).inc(len(items))
-                self._changed.notify(len(items))
+                self._changed.notify_all()
         return futures
 
     def check(self) -> None:
@@ -80,21 +85,30 @@ class Workers:
     def _priority(self, queue: deque[_Request]) -> str:
         return "bulk" if queue is self._bulk else "interactive"
 
-    def _work(self, index: int) -> None:
-        while self._run_next(index):
-            self._busy_since[index] = None
+    def _work(self, index: int, queue: deque[_Request]) -> None:
+        if queue is self._bulk:
+            lower_priority()
+        while self._run_next(index, queue):
+            with self._changed:
+                self._busy_since[index] = None
+                if self._bulk:
+                    self._changed.notify_all()
 
-    def _run_next(self, index: int) -> bool:
+    def _has_turn(self, queue: deque[_Request]) -> bool:
+        if not queue or queue is self._interactive:
+            return bool(queue)
+        return not self._interactive and sum(since is not None for since in self._busy_since) < self._count
+
+    def _run_next(self, index: int, queue: deque[_Request]) -> bool:
         with self._changed:
-            self._changed.wait_for(lambda: self._closed or self._interactive or self._bulk)
+            self._changed.wait_for(lambda: self._closed or self._has_turn(queue))
             if self._closed:
                 return False
-            queue = self._interactive or self._bulk
             request = queue.popleft()
             function, item, future, came = request.popleft()
             if request:
                 queue.append(request)
-        self._busy_since[index] = time.monotonic()
+            self._busy_since[index] = time.monotonic()
         metrics.WAITING.labels(self._priority(queue)).dec()
         metrics.WAIT_SECONDS.labels(self._priority(queue)).observe(time.monotonic() - came)
         try:

@@ -23,7 +23,7 @@ from fanlight.search.shard import Shard
 from fanlight.search.taste import Lens
 from fanlight.shared.database import Database
 from fanlight.shared.embedder import ImageModel
-from fanlight.shared.processes import Progress, run_in_child
+from fanlight.shared.processes import Progress, lower_priority, run_in_child
 
 log = structlog.get_logger(__name__)
 
@@ -162,5 +162,6 @@ def _build(database: Database, market: str, lens: Lens, folder: Path) -> Shard:
 
 def _build_optimised(progress: Progress, database: Database, market: str, lens: Lens, folder: Path) -> None:
     progress(0, "Rebuilding the search index")
+    lower_priority()  # It takes every core for minutes, while the old shard keeps answering.
     with closing(database), closing(_build(database, market, lens, folder)) as shard:
         shard.optimize()

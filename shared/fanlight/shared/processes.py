@@ -3,9 +3,11 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -56,6 +58,13 @@ def run_in_child(
         child.kill()
         child.join()
         receiver.close()
+
+
+def lower_priority() -> None:
+    """For good, of this thread and those that it starts. Only on Linux: elsewhere a whole process has one priority."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # A sandbox may forbid it.
+            os.nice(10)
 
 
 def _child_main(sender: Connection, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
