@@ -11,10 +11,13 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import httpx2
+import sqlalchemy as sa
 
 from fanlight.shared.database import Database
+from fanlight.shared.jobs.table import OPEN_STATES, jobs
 
 KEY = "key-for-a-throwaway-server"
 
@@ -22,6 +25,18 @@ KEY = "key-for-a-throwaway-server"
 def data_folder() -> Path:
     """Real photos and sales. They may not be redistributed, so they lie outside the project."""
     return Path(os.environ.get("FANLIGHT_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+
+@contextmanager
+def bytecode_kept() -> Iterator[None]:
+    """Where Python is told to write no bytecode, child processes share theirs in a temporary folder.
+
+    Otherwise each would compile its libraries anew, which takes longer than all the rest of its start.
+    """
+    with tempfile.TemporaryDirectory(prefix="fanlight-") as folder, mock.patch.dict(os.environ):
+        if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
+            os.environ["PYTHONPYCACHEPREFIX"] = folder
+        yield
 
 
 @dataclass
@@ -46,7 +61,7 @@ class Server:
         if accepted.status_code != 202:
             raise RuntimeError(f"No job was started: {accepted.status_code} {accepted.text}")
         job, deadline = accepted.json(), time.monotonic() + seconds
-        while job["state"] in ("queued", "running"):
+        while job["state"] in OPEN_STATES:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"The job has not ended: {job}")
             time.sleep(0.05)
@@ -59,6 +74,14 @@ class Server:
         if job["state"] != "succeeded":
             raise RuntimeError(f"The job did not succeed: {job['error']}\n{self.log.read_text()[-4000:]}")
         return job["result"]
+
+    def wait_until_idle(self) -> None:
+        """Until no job is left to do, counting the hidden ones that a start queues."""
+        while True:
+            with self.database.read() as connection:
+                if not connection.scalar(sa.select(sa.exists().where(jobs.c.state.in_(OPEN_STATES)))):
+                    return
+            time.sleep(0.2)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
-from benchmarks.harness import data_folder, serve
+from benchmarks.harness import bytecode_kept, data_folder, serve
 from fanlight.cli.sample import write_sample
 from tests import programs, town
 
@@ -17,6 +17,12 @@ settings.load_profile("fanlight")
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="Run the `server` fixture on PostgreSQL.")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _bytecode():
+    with bytecode_kept():
+        yield
 
 
 @pytest.fixture(scope="session")
