@@ -3,7 +3,6 @@
 It runs the stack as the tests do, so it needs their programs, and Qdrant's cost is not among the figures.
 """
 
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ import sqlalchemy as sa
 
 from benchmarks.figures import Figure, report
 from benchmarks.harness import data_folder
+from benchmarks.measuring import megabytes, processor_seconds
 from benchmarks.photos import import_homes, new_market
 from fanlight.shared.database import chunks
 from tests.stack.processes import Stack
@@ -21,19 +21,6 @@ from tests.stack.processes import Stack
 PHOTOS = 800
 _TABLE_BYTES = sa.text("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables WHERE relname = ANY(:names)")
 _TABLES = ["listings", "photos", "photo_files", "vectors", "photo_signals"]
-
-
-def processor_seconds(pid: int) -> float:
-    """Of a process and all its descendants, living or ended."""
-    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
-    children = (
-        int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
-    )
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(processor_seconds, children))
-
-
-def resident_megabytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def costs(stack: Stack) -> dict[str, float]:
@@ -56,7 +43,7 @@ def measure(stack: Stack) -> Iterator[Figure]:
     for name, after in costs(stack).items():
         yield Figure(f"A photo, in {name}", (after - before[name]) / PHOTOS, ".1f")
     for name in ("listings", "embedding", "rooms", "search", "voting", "floorplans", "valuation", "worker", "trainer"):
-        yield Figure(f"Memory of one process, {name}: MB", resident_megabytes(stack.parts[name][0].pid), ".0f")
+        yield Figure(f"Memory of one process, {name}: MB", megabytes(stack.parts[name][0].pid), ".0f")
 
 
 if __name__ == "__main__":
