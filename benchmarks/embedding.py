@@ -5,22 +5,22 @@ Run `python -m benchmarks.embedding` on an idle machine.
 
 import argparse
 import io
-import re
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
-import joblib
 import numpy as np
 import torch
 import transformers
 from PIL import Image
-from rich.console import Console
-from rich.table import Table
 
-from benchmarks.harness import Server, data_folder, serve
+from benchmarks.figures import Figure, report
+from benchmarks.harness import Server, data_folder
+from benchmarks.measuring import at_both_sizes, seconds
 from fanlight.embedding.checkpoint import Checkpoint, fetch
 from fanlight.shared.inference import onnxruntime
 from fanlight.shared.settings import Settings
@@ -30,7 +30,8 @@ Embed = Callable[[Sequence[bytes]], np.ndarray]
 PEER_BATCH = 8
 REQUEST_PHOTOS = 32
 CLIENTS = 2
-PLAIN, TRANSFORMERS, FANLIGHT = "Pillow + fp32 ONNX Runtime", "transformers, fp32", "Fanlight over HTTP"
+PLAIN, TRANSFORMERS = "Pillow and fp32 ONNX Runtime", "transformers, fp32"
+TARGETS = {PLAIN: 3.5, TRANSFORMERS: 7}
 
 
 def web_photos(count: int) -> list[bytes]:
@@ -103,61 +104,52 @@ def over_http(server: Server) -> Embed:
 
 
 def timed(embed: Embed, photos: Sequence[bytes]) -> tuple[float, np.ndarray]:
+    """Photos a second, and their vectors."""
+    embed(photos[:2])  # A warm-up.
     start = time.perf_counter()
     vectors = embed(photos)
-    return time.perf_counter() - start, vectors
+    return len(photos) / (time.perf_counter() - start), vectors
 
 
-def compare(title: str, photos: Sequence[bytes], contenders: dict[str, Embed]) -> Table:
-    seconds, vectors, alone = {}, {}, {}
-    for name, embed in contenders.items():
-        alone[name] = np.median([timed(embed, [photo])[0] for photo in photos[:5]])  # which also warms it up
-        seconds[name], vectors[name] = timed(embed, photos)
-    columns = ["", "photos/s", "x plain loop", "x transformers", "one photo, ms", "mean cosine", "lowest cosine"]
-    table = Table(*columns, title=f"{len(photos)} {title}, {np.mean([len(one) for one in photos]) / 1000:,.0f} kB each")
-    for name in contenders:
-        cosines = np.vecdot(vectors[name], vectors[TRANSFORMERS])
-        table.add_row(
-            name,
-            f"{len(photos) / seconds[name]:.1f}",
-            *(f"{seconds[peer] / seconds[name]:.2f}" for peer in (PLAIN, TRANSFORMERS)),
-            f"{1000 * alone[name]:.0f}",
-            f"{cosines.mean():.4f}",
-            f"{cosines.min():.4f}",
-        )
-    return table
+def compare(title: str, photos: Sequence[bytes], sample: int, ours: Embed, peers: dict[str, Embed]) -> Iterator[Figure]:
+    """The peers keep nothing from one batch to the next, so they are timed on the first `sample` photos."""
+    speed, vectors = timed(ours, photos)
+    size = np.mean([len(photo) for photo in photos]) / 1000
+    yield Figure(f"{len(photos):,} {title} of {size:,.0f} kB: photos a second", speed, ".1f")
+    yield Figure("  one photo alone, ms", 1000 * np.median([seconds(ours, [photo]) for photo in photos[:5]]), ".0f")
+    measured = {name: timed(embed, photos[:sample]) for name, embed in peers.items()}
+    for name, (peer_speed, _) in measured.items():
+        yield Figure(f"  {name}", peer_speed, ".1f")
+        yield Figure("    Fanlight, as a multiple of that", speed / peer_speed, ".1f", at_least=TARGETS[name])
+    cosines = np.vecdot(vectors[:sample], measured[TRANSFORMERS][1])
+    yield Figure("  mean cosine to transformers", cosines.mean(), ".4f", at_least=0.98)
+    yield Figure("  the lowest", cosines.min(), ".4f")
 
 
-def peak_megabytes(pid: int) -> int:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) // 1024
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--photos", type=int, default=192, help="web-size photos; a third as many large ones")
-    count = parser.parse_args().photos
-
-    settings, console = Settings(), Console(width=120)
-    cores = settings.threads or joblib.cpu_count()
-    torch.set_num_threads(cores)
+def measure(usual: int, scratch: Path) -> Iterator[Figure]:
+    settings = Settings()
+    torch.set_num_threads(settings.cores)
     checkpoint = fetch(settings.image_model, settings.cache_dir / "downloads")
     tower = ImageTower(checkpoint).eval()
-    small = web_photos(count)
+    peers = {
+        PLAIN: with_plain_loop(tower, checkpoint, settings.cores, scratch),
+        TRANSFORMERS: with_transformers(tower, checkpoint),
+    }
     grain = np.random.default_rng(0).normal(0, 4, (3000, 4000, 1)).astype(np.int16)
-    large = [twelve_megapixels(photo, grain) for photo in small[: max(1, count // 3)]]
+    large = [twelve_megapixels(photo, grain) for photo in web_photos(max(2, usual // 4))]
 
-    with serve() as server:
-        contenders = {
-            FANLIGHT: over_http(server),
-            PLAIN: with_plain_loop(tower, checkpoint, cores, server.log.parent),
-            TRANSFORMERS: with_transformers(tower, checkpoint),
-        }
+    def speed(server: Server, count: int) -> Iterator[Figure]:
         model = server.http.get("/v1/embeddings/model").raise_for_status().json()
-        console.print(f"{model['name']}, {model['precision']} on {model['provider']}, {cores} cores")
-        console.print(compare("web-size photos", small, contenders))
-        console.print(compare("12-megapixel photos", large, contenders))
-        console.print(f"The server's peak memory: {peak_megabytes(server.pid)} MB")
+        print(f"  {model['name']}, {model['precision']} on {model['provider']}, {settings.cores} cores")
+        yield from compare("web-size photos", web_photos(count), usual, over_http(server), peers)
+        # The server keeps nothing of a photo either, so the same ones can be sent again.
+        yield from compare("12-megapixel photos", large * (count // usual), len(large), over_http(server), peers)
+
+    yield from at_both_sizes("Embedding: {} photos", speed, usual)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photos", type=int, default=64, help="web-size, at the usual size; a quarter as many large")
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(report(measure(parser.parse_args().photos, Path(folder))))

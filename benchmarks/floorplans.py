@@ -6,7 +6,6 @@
 import json
 import statistics
 import sys
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,6 +17,7 @@ from sklearn.model_selection import GroupKFold
 
 from benchmarks.figures import Figure, report
 from benchmarks.harness import Server, data_folder, serve
+from benchmarks.measuring import at_both_sizes, median_seconds, seconds
 from fanlight.cli.sample.flats import generate_flats
 from fanlight.shared.measures import variance_of_mean
 from fanlight.shared.outlines.vocabulary import CONTEXTS, ROOMS, TARGETS
@@ -29,7 +29,7 @@ EXACT_ROOMS = {"finland": 0.745, "japan": 0.76}
 GENERATED = 1_500
 LEARNED = 0.5
 """The skill that counts as having learned a generated rule."""
-BATCH = 10_000
+BATCH = 1_000
 
 
 def train(server: Server, plans: list[Plan]) -> str:
@@ -114,42 +114,34 @@ def accuracy(server: Server, name: str, plans: list[Plan]) -> Iterator[Figure]:
                 yield Figure("  plans that share one value", shared, ".1%")
 
 
-def seconds(run: Callable[[], object], repeats: int) -> float:
-    """The median."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
-def speed(server: Server) -> Iterator[Figure]:
-    print("Floor plans: speed, with all nine targets")
-    plans, asked = generate_flats(GENERATED), generate_flats(BATCH, seed=1)
-    yield Figure(f"Training on {GENERATED:,} plans, seconds", seconds(lambda: train(server, plans), 1), ".1f")
+def speed(server: Server, batch: int) -> Iterator[Figure]:
+    plans, asked = generate_flats(batch // 2), generate_flats(batch, seed=1)
+    yield Figure(f"Training on {len(plans):,} plans, seconds", seconds(train, server, plans), ".1f")
 
     def post(route: str, count: int) -> Callable[[], object]:
         body, headers = orjson.dumps({"items": items_of(asked[:count])}), {"Content-Type": "application/json"}
         return lambda: server.http.post(f"/v1/floorplans/{route}", content=body, headers=headers).raise_for_status()
 
+    yield Figure("  the baseline, in process, rooms alone", seconds(boosted_trees, plans), ".1f")
     baseline = boosted_trees(plans)
-    yield Figure("One prediction, ms", 1000 * seconds(post("predict", 1), 200), ".1f")
-    yield Figure(f"{BATCH:,} predictions, seconds", seconds(post("predict", BATCH), 3), ".2f")
-    yield Figure("  the baseline, in process, rooms alone", seconds(lambda: baseline(asked), 3), ".2f")
-    yield Figure(f"The features of {BATCH:,} outlines, seconds", seconds(post("features", BATCH), 3), ".2f")
+    yield Figure("One prediction, ms", 1000 * median_seconds(post("predict", 1), 200), ".1f")
+    yield Figure(f"{batch:,} predictions, seconds", median_seconds(post("predict", batch), 3), ".2f")
+    yield Figure("  the baseline, in process, rooms alone", median_seconds(lambda: baseline(asked), 3), ".2f")
+    yield Figure(f"The features of {batch:,} outlines, seconds", median_seconds(post("features", batch), 3), ".2f")
 
 
 def figures(parts: list[str]) -> Iterator[Figure]:
-    with serve(only=["floorplans"]) as server:
-        for part in parts:
-            if part == "speed":
-                yield from speed(server)
-            elif part == "generated":
-                yield from accuracy(server, part, generate_flats(GENERATED, seed=7))
-            else:
-                lines = (data_folder() / "plans" / f"{part}.jsonl").read_text(encoding="utf-8").splitlines()
-                yield from accuracy(server, part, [json.loads(line) for line in lines])
+    for part in parts:
+        if part == "speed":
+            yield from at_both_sizes("Floor plans: {} synthetic flats, all nine targets", speed, BATCH, ["floorplans"])
+            continue
+        if part == "generated":
+            plans = generate_flats(GENERATED, seed=7)
+        else:
+            lines = (data_folder() / "plans" / f"{part}.jsonl").read_text(encoding="utf-8").splitlines()
+            plans = [json.loads(line) for line in lines]
+        with serve(only=["floorplans"]) as server:
+            yield from accuracy(server, part, plans)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ from benchmarks.harness import Server, serve
 from benchmarks.valuation import datasets
 from benchmarks.valuation.photos import measure_gain, measure_shuffled
 from benchmarks.valuation.sales import measure_accuracy
-from benchmarks.valuation.speed import measure_speed
 
 CASES: dict[str, Callable[[Server], Iterator[Figure]]] = {
     "king_county": partial(measure_accuracy, dataset=datasets.KING_COUNTY, headline=True),
@@ -20,7 +19,6 @@ CASES: dict[str, Callable[[Server], Iterator[Figure]]] = {
     "munich": partial(measure_accuracy, dataset=datasets.MUNICH, headline=False),
     "houses": measure_gain,
     "shuffled": measure_shuffled,
-    "speed": measure_speed,
 }
 
 

@@ -1,61 +1,73 @@
-"""Wall-clock time on King County, over HTTP, beside bare XGBoost in this process."""
+"""Usage: python -m benchmarks.valuation.speed. King County over HTTP, beside bare XGBoost in this process."""
 
 import statistics
-import time
-from collections.abc import Callable, Iterator
-from functools import partial
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
+import polars as pl
 import xgboost
 
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, report
 from benchmarks.harness import Server
+from benchmarks.measuring import at_both_sizes, median_seconds, seconds
 from benchmarks.valuation.datasets import KING_COUNTY
-from benchmarks.valuation.markets import answer
+from benchmarks.valuation.markets import ITEMS_PER_REQUEST, answer
+from fanlight.shared.database import chunks
 
-BATCH = 10_000
+HOMES = 10_000
 BATCH_RUNS = 5
 SINGLE_RUNS = 50
 
 
-def measure_speed(server: Server) -> Iterator[Figure]:
-    split = next(KING_COUNTY.splits())
-    market = split.open_market(server, "speed")
-    yield from _compare("training", _seconds(market.train), _seconds(split.fit_reference), at_most=20)
+def measure_speed(server: Server, count: int) -> Iterator[Figure]:
+    """The sales grow with the homes to value. The targets are for the real sales."""
+    split, times = next(KING_COUNTY.splits()), count // HOMES
+    split = replace(split, train=pl.concat([split.train, *(_varied(split.train, seed) for seed in range(1, times))]))
+    market, references = split.open_market(server, "speed"), []
 
-    reference = split.fit_reference().get_booster()
-    homes = split.test.sample(BATCH, with_replacement=True, seed=0)
+    def compare(name: str, ours: float, reference: float, at_most: float) -> Iterator[Figure]:
+        yield Figure(f"{name}: ms", 1000 * ours, ",.1f")
+        yield Figure("  reference XGBoost", 1000 * reference, ",.1f")
+        yield Figure("  times the reference", ours / reference, ".1f", at_most=at_most if times == 1 else np.inf)
+
+    ours, theirs = seconds(market.train), seconds(lambda: references.append(split.fit_reference()))
+    yield from compare(f"training on {split.train.height:,}{' mostly synthetic' * (times > 1)} sales", ours, theirs, 20)
+
+    reference = references[0].get_booster()
+    homes = split.test.sample(count, with_replacement=True, seed=0)
     items, features = split.load_unpriced(market, homes), KING_COUNTY.features(homes)
-    answer(market.post_valuations(items[:1]))  # Loads the model, and shows that the requests below succeed.
-    answer(market.post_valuations(items, explain=False))
-    yield from _compare(
-        f"valuing {BATCH:,} stored homes",
-        _seconds(*[partial(market.post_valuations, items, explain=False)] * BATCH_RUNS),
-        _seconds(*[partial(reference.inplace_predict, features)] * BATCH_RUNS),
-        at_most=10,
-    )
+    answer(market.post_valuations(items[:1]))  # Loads the model.
+
+    def value_all() -> None:
+        for some in chunks(items, ITEMS_PER_REQUEST):
+            market.post_valuations(some, explain=False).raise_for_status()
+
+    ours, theirs = (median_seconds(run, BATCH_RUNS) for run in (value_all, lambda: reference.inplace_predict(features)))
+    yield from compare(f"valuing {count:,} stored homes", ours, theirs, 10)
+
+    def explain(row: int) -> object:
+        return market.post_valuations([items[row]]).raise_for_status()
 
     def shap(row: int) -> object:
         return reference.predict(xgboost.DMatrix(features[row : row + 1]), pred_contribs=True)
 
-    yield from _compare(
-        "one explained valuation",
-        _seconds(*[partial(market.post_valuations, [item]) for item in items[:SINGLE_RUNS]]),
-        _seconds(*[partial(shap, row) for row in range(SINGLE_RUNS)]),
-        at_most=2,
+    ours, theirs = (statistics.median(seconds(run, row) for row in range(SINGLE_RUNS)) for run in (explain, shap))
+    yield from compare("one explained valuation", ours, theirs, 2)
+
+
+def _varied(sales: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """Synthetic homes: each a little apart from a real one, in place, size and price."""
+    north, east, size, price = map(pl.Series, np.random.default_rng(seed).normal(size=(4, sales.height)))
+    return sales.with_columns(
+        pl.col("id") + seed * 10**10,
+        pl.col("lat") + 0.002 * north,
+        pl.col("long") + 0.003 * east,
+        (pl.col("sqft_living") * (0.05 * size).exp()).cast(sales["sqft_living"].dtype),
+        (pl.col("price") * (0.03 * size + 0.1 * price).exp()).round().cast(sales["price"].dtype),
     )
 
 
-def _seconds(*runs: Callable[[], object]) -> float:
-    """The median time of the runs."""
-    times = []
-    for run in runs:
-        started = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
-
-
-def _compare(name: str, ours: float, reference: float, at_most: float) -> Iterator[Figure]:
-    yield Figure(f"{name}: ms", 1000 * ours, ",.1f")
-    yield Figure(f"{name}: ms, reference XGBoost", 1000 * reference, ",.1f")
-    yield Figure(f"{name}: times the reference", ours / reference, ".1f", at_most=at_most)
+if __name__ == "__main__":
+    sys.exit(report(at_both_sizes("Valuation: {} homes", measure_speed, HOMES)))

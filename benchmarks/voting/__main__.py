@@ -6,9 +6,8 @@ from benchmarks.figures import report
 from benchmarks.harness import serve
 from benchmarks.voting.real import real_votes
 from benchmarks.voting.simulated import bare_ids, learned_head, with_photos
-from benchmarks.voting.speed import speed
 
-PARTS = {part.__name__: part for part in (real_votes, bare_ids, with_photos, learned_head, speed)}
+PARTS = {part.__name__: part for part in (real_votes, bare_ids, with_photos, learned_head)}
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():
     sys.exit(f"There is no part {min(unknown)!r}. The parts are {', '.join(PARTS)}.")
