@@ -11,6 +11,7 @@ from benchmarks.harness import bytecode_kept, data_folder, serve
 from fanlight.cli.sample import write_sample
 from tests import programs, town
 
+pytest.register_assert_rewrite("tests.console.visit")
 settings.register_profile("fanlight", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("fanlight")
 

@@ -23,7 +23,7 @@ def test_comparables_are_pinned_excluded_and_adjusted_and_the_report_prints(visi
         expect(adjusted).to_have_text(["", *(f"${sale['adjusted_price']:,.0f}" for sale in sales)])
         expect(visit.page.get_by_text("After adjustment")).to_contain_text(about(cma["value"]))
         pins = visit.page.get_by_label("Map of the comparables").locator(".map-pin")
-        expect(pins).to_contain_text(["This home", *(f"{number} · $" for number in range(1, len(sales) + 1))])
+        expect(pins).to_have_text(["This home", *(str(number) for number in range(1, len(sales) + 1))])
         return cma
 
     def act(action, place):
@@ -39,15 +39,20 @@ def test_comparables_are_pinned_excluded_and_adjusted_and_the_report_prints(visi
         expect(visit.section("Estimate")).to_contain_text(about(own[amount]))
     largest = f"${abs(own['contributions'][1]['amount']):,.0f}"
     expect(visit.section("What drives it").get_by_role("img", name=largest).locator("canvas")).to_be_visible()
-    grid.scroll_into_view_if_needed()
-    expect(grid.get_by_role("button", name="Kitchen of this home")).to_be_visible()
+    visit.field("Add a sale by its listing id").fill("S0007")
+    visit.page.keyboard.press("Enter")
+    request["pin"] = ["S0007"]
+    cma = analysis()
+    kitchens = grid.get_by_role("row", name="Kitchen")
+    for whose in ("this home", "comparable 1"):
+        expect(kitchens.get_by_role("button", name=f"Kitchen of {whose}")).to_be_visible()
     visit.check()
 
-    request["exclude"] = [act("Exclude", 0)]
+    request["exclude"] = [act("Exclude", 1)]
     cma = analysis()
-    request["pin"] = [act("Pin", 3)]
+    request["pin"] += [act("Pin", 3)]
     cma = analysis()
-    expect(grid.get_by_role("button", pressed=True)).to_have_count(1)
+    expect(grid.get_by_role("button", pressed=True)).to_have_count(2)
     adjusted = act("Adjust", 2)
     visit.field("A reason of your own").fill(HOSTILE)
     visit.field("Its amount").fill("-12000")

@@ -1,6 +1,6 @@
 import { Compass, House } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { Empty, Fault, Loading } from "../parts/States";
 import { MarketContext, useOptionalMarket, useSession } from "./context";
 import { Navigation } from "./Navigation";
@@ -17,7 +17,8 @@ export function Shell() {
   const usual = markets.find(({ id }) => id === lastMarket()) ?? markets[0];
   const incomplete = !screen || (!named && usual);
 
-  useEffect(() => {
+  // Before painting, or it could overtake a step that the user has taken since.
+  useLayoutEffect(() => {
     const start = usual || !mayWrite ? "search" : "import";
     if (!screen) go(link(start, { market: named ?? usual?.id }), "replaceState");
     else if (incomplete) go(here({ market: usual?.id }), "replaceState");

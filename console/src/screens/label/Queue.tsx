@@ -13,7 +13,7 @@ type Queued = Schemas["StoredPhotoLabels"];
 type Step = { photo: Queued; labelled: boolean };
 
 const BATCH = 24;
-const LONGEST_QUEUE = 1000;
+const LONGEST_QUEUE = 500;
 
 /** The screen moves on at once, and labels are stored behind it, in order. One that fails comes back. */
 export function Queue({ onChange }: { onChange: () => void }) {

@@ -48,7 +48,8 @@ function Shown({ home }: { home: Home }) {
   const { path, say } = useMarket();
   const { mayWrite } = useSession();
   const params = { path: { ...path, listing_id: home.id } };
-  const pictured = home.photos.length > 0;
+  // A photo has no room until its job has run, and cannot be searched by before then.
+  const pictured = home.photos.some(({ room }) => room);
   const rooms = useQuery({
     queryKey: ["rooms", params],
     enabled: pictured,

@@ -23,7 +23,11 @@ export function Fit({ sales }: { sales: Schemas["TestedSale"][] }) {
     afterBuildTicks(scale: { ticks: { value: number }[] }) {
       if (ticks.length > 1) scale.ticks = ticks.map((value) => ({ value }));
     },
-    ticks: { callback: (amount: string | number) => say.shortMoney(Number(amount)) },
+    ticks: {
+      maxRotation: 0,
+      autoSkipPadding: 10,
+      callback: (amount: string | number) => say.shortMoney(Number(amount)),
+    },
   });
   const datasets: ChartDataset<"scatter">[] = [
     {

@@ -76,5 +76,6 @@ function ringsOf(shape: unknown): unknown {
   if (Array.isArray(shape)) return typeof shape[0][0] === "number" ? [shape] : shape;
   const { type, coordinates, features, geometry, outline } = shape as Record<string, unknown>;
   const one = (parts: unknown) => (Array.isArray(parts) && parts.length === 1 ? parts[0] : null);
-  return ringsOf(type === "MultiPolygon" ? one(coordinates) : (coordinates ?? geometry ?? outline ?? one(features)));
+  if (type === "Polygon") return coordinates;
+  return type === "MultiPolygon" ? one(coordinates) : ringsOf(geometry ?? outline ?? one(features));
 }

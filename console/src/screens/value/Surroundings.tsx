@@ -28,9 +28,7 @@ export function Surroundings({ cma: { subject, comparables }, titled }: { cma: S
       return L.marker(point, { icon, keyboard: false, riseOnHover: true, zIndexOffset }).addTo(map);
     };
     const points = sales.map(({ point }) => point);
-    // Mirrored, so that the subject is in the middle.
-    const mirrored = centre ? points.map(([y, x]): LatLngTuple => [2 * centre[0] - y, 2 * centre[1] - x]) : [];
-    map.fitBounds([...points, ...mirrored], { padding: [56, 44], maxZoom: 18, animate: false });
+    map.fitBounds(centre ? [centre, ...points] : points, { padding: [48, 36], maxZoom: 18, animate: false });
     if (centre) {
       const furthest = Math.max(...points.map((point) => map.distance(centre, point))) / 1000;
       const radii = RINGS.map((ring) => ring * say.kmPerUnit);
@@ -39,15 +37,27 @@ export function Surroundings({ cma: { subject, comparables }, titled }: { cma: S
         const ring = L.circle(centre, { ...look, radius: 1000 * km }).addTo(map);
         mark([ring.getBounds().getNorth(), centre[1]], say.distance(km), "map-label", -1000);
       }
-      mark(centre, "This home", "map-pin subject", 500);
+      mark(centre, "This home", "map-pin subject", -500);
     }
-    for (const { point, number, price, listing_id, facts } of sales) {
-      const pin = mark(point, `${number} · ${say.shortMoney(price)}`, "map-pin");
-      pin.bindTooltip(textElement(homeName(listing_id, facts.address)), { direction: "top", offset: [0, -32] });
+    for (const { point, number, listing_id, facts } of sales) {
+      const pin = mark(point, String(number), "map-pin");
+      pin.bindTooltip(textElement(homeName(listing_id, facts.address)), { direction: "top", offset: [0, -12] });
     }
   };
   const content = JSON.stringify([centre, sales.map(({ number, listing_id }) => [number, listing_id])]);
-  const map = <MapView name="Map of the comparables" content={content} draw={draw} />;
+  const map = (
+    <>
+      <MapView name="Map of the comparables" content={content} draw={draw} />
+      <ul class="row legend">
+        {sales.map(({ number, price, distance_km }) => (
+          <li key={number}>
+            <span class="badge">{number}</span> {say.shortMoney(price)}
+            {distance_km != null && <span class="muted"> · {say.distance(distance_km)}</span>}
+          </li>
+        ))}
+      </ul>
+    </>
+  );
   return titled ? (
     <Section title="Where they are" lead="North is up.">
       {map}
