@@ -1,13 +1,16 @@
 import unicodedata
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fanlight.listings.archive import PhotoArchive, assign, possible_ids
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError, TooLargeError
-from tests.pictures import zipped
+from tests.damage import damaged
+from tests.pictures import picture, with_raw_name, zipped, zipped_by_explorer
 
 IDS = {"1", "2", "12", "A", "A_1", "007"}
 
@@ -48,20 +51,30 @@ def test_litter_is_ignored_and_files_come_in_gallery_order(tmp_path):
         assert [name for name, _ in archive.files] == ["./2_a.jpg", "1/2.JPG", "1/10.jpg"]
 
 
-def test_a_name_from_macos_matches_the_id_as_typed(tmp_path):
-    raw = unicodedata.normalize("NFD", "Åby").encode()
-    content = zipped({"x" * len(raw) + "/1.jpg": b""}).replace(b"x" * len(raw), raw)
-    with opened(tmp_path, content) as archive:
+@pytest.mark.parametrize(
+    "raw", [unicodedata.normalize("NFD", "Åby/1.jpg").encode(), "Åby\\1.jpg".encode("cp437")], ids=["macOS", "Windows"]
+)
+def test_a_name_matches_the_id_as_typed(tmp_path, raw):
+    with opened(tmp_path, with_raw_name(raw, b"")) as archive:
         assert archive.files[0][0] == "Åby/1.jpg"
 
 
-def test_a_file_that_expands_hugely_is_read_only_up_to_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "PHOTO_BYTES", 1000)
-    with opened(tmp_path, zipped({"1/a.jpg": bytes(10_000_000)})) as archive:
-        assert len(archive.read(archive.files[0][1])) == 1001
+@pytest.mark.parametrize("content", [b"", picture(1, (640, 480), "BMP"), bytes(3_000_000)], ids=len)
+def test_deflate64_gives_the_same_file(tmp_path, content):
+    with opened(tmp_path, zipped_by_explorer("1/a.jpg", content)) as archive:
+        assert archive.read(archive.files[0][1]) == content
 
 
-@pytest.mark.parametrize("limit", ["ZIP_ENTRIES", "ZIP_EXPANDED_BYTES"])
+def test_a_file_that_expands_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PHOTO_BYTES", limits.MEGABYTE)
+    with (
+        opened(tmp_path, zipped({"1/a.jpg": bytes(10_000_000)})) as archive,
+        pytest.raises(TooLargeError, match="1 MB"),
+    ):
+        archive.read(archive.files[0][1])
+
+
+@pytest.mark.parametrize("limit", ["ZIP_ENTRIES", "ZIP_DIRECTORY_BYTES", "ZIP_EXPANDED_BYTES"])
 def test_a_zip_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(TooLargeError, match="A zip may hold"):
@@ -73,9 +86,30 @@ def test_a_zip_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
     [
         (zipped({"1/a.jpg": b"photo"}, zipfile.ZIP_STORED).replace(b"photo", b"phyto"), "damaged"),
         (zipped({"1/a.jpg": b"photo"}, zipfile.ZIP_BZIP2), "other than Deflate"),
+        (zipped_by_explorer("1/a.jpg", bytes(100_000), stated_size=10), "damaged"),
     ],
-    ids=["checksum", "bzip2"],
+    ids=["checksum", "bzip2", "longer than stated"],
 )
 def test_an_unreadable_entry_says_why(tmp_path, content, reason):
     with opened(tmp_path, content) as archive, pytest.raises(InvalidInputError, match=reason):
         archive.read(archive.files[0][1])
+
+
+PHOTO = picture(1, (8, 8), "BMP")
+
+
+@given(damaged(zipped({"1/å.bmp": PHOTO})) | damaged(zipped_by_explorer("1/a.bmp", PHOTO)))
+def test_a_damaged_zip_gives_the_right_file_or_a_refusal(tmp_path_factory, content):
+    with suppress(InvalidInputError, TooLargeError), opened(tmp_path_factory.getbasetemp(), content) as archive:
+        assert all(archive.read(entry) == PHOTO for _, entry in archive.files)
+
+
+_PART = st.sampled_from([*sorted(IDS), "3", "1_a", "A_1_b", "2.jpg", "1_.jpg", "..", ".", "", "_", "photos"])
+
+
+@given(st.lists(st.lists(_PART, min_size=1, max_size=4).map("/".join), max_size=5))
+def test_any_name_goes_to_a_listing_that_it_names_or_to_none_in_any_order(names):
+    with suppress(InvalidInputError):
+        assigned = assign(names, IDS & possible_ids(names))
+        assert assigned == assign(names[::-1], IDS)
+        assert all(owner is None or owner in IDS & possible_ids([name]) for name, owner in assigned.items())

@@ -1,7 +1,5 @@
 import contextlib
 import io
-import struct
-import zlib
 
 import numpy as np
 import pytest
@@ -11,6 +9,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from fanlight.shared import images, limits
 from fanlight.shared.errors import InvalidInputError, TooLargeError, UnavailableError
+from tests.pictures import png_claiming
 
 FORMATS = {
     "JPEG": "image/jpeg",
@@ -38,12 +37,6 @@ def saved(image, kind, **options):
 
 def difference(one, other):
     return np.abs(np.asarray(one, float) - np.asarray(other, float)).mean()
-
-
-def png_claiming(width, height):
-    data = saved(quarters(), "PNG")
-    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
-    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
 
 
 SAMPLES = {kind: saved(quarters(), kind) for kind in FORMATS}

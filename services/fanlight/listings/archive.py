@@ -1,52 +1,25 @@
-"""A zip of photos, and which listing each belongs to. Nothing is ever unpacked to a path that the zip names."""
+"""A zip of photos, and which listing each belongs to."""
 
 import re
-import unicodedata
 import zipfile
-import zlib
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from fanlight.shared import limits
-from fanlight.shared.errors import InvalidInputError, TooLargeError
-
-_LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|thumbs\.db$|desktop\.ini$)|/$", re.IGNORECASE)
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+from fanlight.shared.errors import InvalidInputError
+from fanlight.shared.images import check_file_size
+from fanlight.shared.zips import Zip
 
 
-class PhotoArchive:
+class PhotoArchive(Zip):
+    """Its files are in the order of a gallery: 2.jpg before 10.jpg."""
+
     def __init__(self, path: Path) -> None:
-        try:
-            self._zip = zipfile.ZipFile(path)
-        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-            raise InvalidInputError(f"`photos` is not a zip file, or is cut short: {error}.") from None
-        entries = self._zip.infolist()
-        if len(entries) > limits.ZIP_ENTRIES or sum(entry.file_size for entry in entries) > limits.ZIP_EXPANDED_BYTES:
-            self.close()
-            raise TooLargeError(
-                f"A zip may hold {limits.ZIP_ENTRIES:,} files and expand to "
-                f"{limits.ZIP_EXPANDED_BYTES // limits.MEGABYTE:,} MB. Split it over several imports."
-            )
-        named = ((_name(entry), entry) for entry in entries)
-        self.files = sorted((file for file in named if not _LITTER.search(file[0])), key=lambda file: _natural(file[0]))
-        """Each file's name and entry, in the order of a gallery: 2.jpg before 10.jpg."""
+        super().__init__(path, "`photos`")
+        self.files.sort(key=lambda file: _natural(file[0]))
 
     def read(self, entry: zipfile.ZipInfo) -> bytes:
-        """Stops one byte past the limit, which is enough for the image reader to refuse the photo."""
-        if entry.flag_bits & _ENCRYPTED:
-            raise InvalidInputError("The file is protected by a password.")
-        # The other methods expand without a bound, however little is read.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InvalidInputError("The file is compressed by a method other than Deflate. Zip it again.")
-        try:
-            with self._zip.open(entry) as file:
-                return file.read(min(entry.file_size, limits.PHOTO_BYTES) + 1)
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError) as error:
-            raise InvalidInputError(f"The zip is damaged here: {error}.") from None
-
-    def close(self) -> None:
-        self._zip.close()
+        check_file_size(entry.file_size)
+        return b"".join(self.chunks(entry))
 
 
 def possible_ids(names: Iterable[str]) -> set[str]:
@@ -95,15 +68,6 @@ def _prefixes(path: PurePosixPath) -> Iterator[str]:
 
 def _shape(name: str) -> str:
     return re.sub(r"[0-9]+", "0", name)
-
-
-def _name(entry: zipfile.ZipInfo) -> str:
-    name = entry.filename
-    if not entry.flag_bits & _UTF8_NAME:
-        # macOS writes UTF-8 without saying so, and splits accents from their letters.
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode("utf-8")
-    return unicodedata.normalize("NFC", name).replace("\\", "/")[-limits.TEXT_LENGTH :]
 
 
 def _natural(name: str) -> str:

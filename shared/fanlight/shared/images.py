@@ -69,12 +69,16 @@ def render_jpeg(data: bytes, max_side: int) -> bytes:
     return buffer.getvalue()
 
 
+def check_file_size(size: int) -> None:
+    if size > limits.PHOTO_BYTES:
+        raise TooLargeError(f"The file is larger than the limit of {limits.PHOTO_BYTES // limits.MEGABYTE} MB.")
+
+
 @contextmanager
 def _opened(data: bytes) -> Iterator[Image.Image]:
     if not data:
         raise InvalidInputError("The file is empty.")
-    if len(data) > limits.PHOTO_BYTES:
-        raise TooLargeError(f"The file is larger than the limit of {limits.PHOTO_BYTES // limits.MEGABYTE} MB.")
+    check_file_size(len(data))
     too_many_pixels = f"The photo has more than the limit of {limits.PHOTO_PIXELS // 1_000_000} megapixels."
     try:
         image = Image.open(io.BytesIO(data), formats=_FORMATS)

@@ -2,10 +2,10 @@ import io
 from random import Random
 
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from fanlight.cli.sample.rooms import draw_room
-from tests.pictures import zipped
+from tests.pictures import carries_metadata, zipped
 from tests.valuation.village import MARKUP, Page, settle, village
 
 HOME = {"listing_id": "h000"}
@@ -95,13 +95,15 @@ def test_the_page_shows_the_value_and_keeps_users_text_as_text(http, path, metho
 
 
 def test_the_page_embeds_a_cover_photo_and_thumbnails(server, http, market):
-    photos = {}
+    photos, exif = {}, Image.Exif()
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (59.0, 19.0, 0.0)
     for number, room in enumerate(["kitchen", "bathroom", "bedroom", "living_room", "facade"] * 2):
-        draw_room(room, 0.5, Random(number)).resize((1200, 800)).save(jpeg := io.BytesIO(), "JPEG")
+        draw_room(room, 0.5, Random(number)).resize((1200, 800)).save(jpeg := io.BytesIO(), "JPEG", exif=exif)
         photos[f"h00{number // 5}/{number}.jpg"] = jpeg.getvalue()
     settle(server, market, zipped(photos))
 
     page = Page(http.post(f"{market}/cma/page", json=HOME | {"pin": ["h001"]}))
 
     assert [Image.open(io.BytesIO(jpeg)).size for jpeg in page.images("image/jpeg")] == [(1200, 800)] + [(480, 320)] * 7
+    assert not any(map(carries_metadata, page.images("image/jpeg")))
     assert "Synthetic" not in page.text

@@ -1,9 +1,7 @@
 """Telling what each uploaded file holds, and handing it to its reader."""
 
-import shutil
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -13,6 +11,7 @@ from fanlight.floorplans.data.swiss_tables import SwissTables
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError, TooLargeError
 from fanlight.shared.processes import Progress
+from fanlight.shared.zips import Zip
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SWISS_TABLES = ("geometries", "simulations")
@@ -27,13 +26,11 @@ def read_uploads(uploads: Sequence[Upload], scratch: Path, progress: Progress) -
     intake, swiss = Intake(), SwissTables(scratch)
     for name, path in (file for upload in uploads for file in _unpacked(upload, scratch / "entry")):
         progress(0.01, f"Reading {name}")
-        try:
+        with _naming(name):
             if name.lower().endswith(_JSON_SUFFIXES) or _head(path).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{"):
                 read_json_lines(path, name, intake)
             else:
                 swiss.add(path, name, intake)
-        except (InvalidInputError, TooLargeError) as error:
-            raise type(error)(f"{name}: {error}") from None
     swiss.derive_plans(intake, progress)
     return intake
 
@@ -48,34 +45,33 @@ def _unpacked(upload: Upload, scratch: Path) -> Iterator[Upload]:
     if not _head(upload.path).startswith(b"PK") or upload.name.lower().endswith(".xlsx"):
         yield upload
         return
-    try:
-        with zipfile.ZipFile(upload.path) as archive:
-            entries = [entry for entry in archive.infolist() if _matters(entry)]
-            _check(upload.name, entries)
-            for entry in entries:
-                with archive.open(entry) as source, scratch.open("wb") as target:
-                    shutil.copyfileobj(source, target, limits.MEGABYTE)
-                yield Upload(PurePosixPath(entry.filename).name[: limits.TEXT_LENGTH], scratch)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise InvalidInputError(f"{upload.name} is not a whole zip file: {error}.") from None
+    with closing(Zip(upload.path, upload.name)) as archive:
+        named = ((PurePosixPath(name).name, entry) for name, entry in archive.files)
+        files = [(name, entry) for name, entry in named if _matters(name.lower())]
+        _check(upload.name, [entry.file_size for _, entry in files])
+        for name, entry in files:
+            with _naming(f"{upload.name}, {name}"), scratch.open("wb") as target:
+                target.writelines(archive.chunks(entry))
+            yield Upload(name, scratch)
 
 
-def _matters(entry: zipfile.ZipInfo) -> bool:
-    name = PurePosixPath(entry.filename.replace("\\", "/")).name.lower()
-    wanted = name.endswith((".jsonl", ".ndjson")) or any(table in name for table in _SWISS_TABLES)
-    return wanted and not entry.is_dir() and not name.startswith(".")
+def _matters(name: str) -> bool:
+    return name.endswith((".jsonl", ".ndjson")) or any(table in name for table in _SWISS_TABLES)
 
 
-def _check(name: str, entries: Sequence[zipfile.ZipInfo]) -> None:
-    if not entries:
+def _check(name: str, sizes: Sequence[int]) -> None:
+    if not sizes:
         raise InvalidInputError(f"{name} holds no geometries.csv and no .jsonl file.")
-    if len(entries) > limits.PLAN_FILES or sum(entry.file_size for entry in entries) > limits.PLAN_BYTES:
+    if len(sizes) > limits.PLAN_FILES or sum(sizes) > limits.PLAN_BYTES:
         raise TooLargeError(
             f"A zip of plans may hold {limits.PLAN_FILES} tables and expand to "
             f"{limits.PLAN_BYTES // limits.MEGABYTE:,} MB."
         )
-    # Methods other than Deflate expand without a bound, whatever size the zip states.
-    if any(entry.flag_bits & 1 or entry.compress_type not in (0, zipfile.ZIP_DEFLATED) for entry in entries):
-        raise InvalidInputError(
-            f"{name} has a password, or a compression other than Deflate. Send its tables unzipped."
-        )
+
+
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidInputError, TooLargeError) as error:
+        raise type(error)(f"{file}: {error}") from None
