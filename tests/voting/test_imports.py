@@ -91,7 +91,7 @@ def test_the_votes_that_a_cancelled_import_keeps_are_in_the_audit_log(server, ht
 
 
 def test_an_export_is_safe_in_a_spreadsheet_and_rebuilds_the_study(server, http):
-    ids = ["=1+1", "-5", "a;b", 'say "hi"', "007", "Åsa", "NA", "2.0", "-", "draw"]
+    ids = ["=1+1", "'=1+1", "a;=1+1", "-5", "a;b", 'say "hi"', "007", "Åsa", "NA", "2.0", "-", "draw"]
     study, copy = new_study(server, ids), new_study(server, ids)
     vote(server, study, lambda left, right: "left" if left < right else "draw", 20, "@judge")
     export = http.get(f"{study}/votes.csv").content

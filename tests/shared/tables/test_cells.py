@@ -7,11 +7,12 @@ import polars as pl
 import pytest
 from babel.dates import format_date
 from babel.numbers import format_decimal
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fanlight.shared.errors import InvalidInputError
 from fanlight.shared.tables import parse_booleans, parse_codes, parse_dates, parse_numbers, parse_text, write_csv
+from fanlight.shared.tables.export import unguarded
 
 DATES = st.dates(dt.date(1950, 1, 1), dt.date(2025, 12, 31))
 NOISE = st.lists(st.text("0123456789.,-+/:() e$m²٣Tjan", max_size=14) | st.text(max_size=8) | st.none(), max_size=8)
@@ -149,13 +150,23 @@ def test_text_codes_and_booleans():
     assert parse_booleans(column("Yes", "FALSE", "nej", "maybe", None)).to_list() == [True, False, False, None, None]
 
 
-@given(st.lists(st.text('=+-@\t\r\n ;,"a1é', min_size=1, max_size=5), min_size=1, max_size=5))
+@given(st.lists(st.text("=+-@\t\r\n ;,\"'a1é", min_size=1, max_size=5), min_size=1, max_size=5))
+@example(["a", "a;=1+1;", "'=1", '\n"=1', "'\t"])
 def test_exported_text_is_kept_but_never_starts_a_formula(texts):
-    frame = pl.DataFrame({texts[0]: texts, "change": -1.5}).with_columns(kind=pl.lit("=1", pl.Categorical))
-    rows = list(csv.reader(io.StringIO(write_csv(frame).decode("utf-8-sig"), newline="")))
-    assert [row[0].removeprefix("'") for row in rows] == [texts[0], *texts]
-    assert not any(row[0].lstrip().startswith(tuple("=+-@")) for row in rows)
-    assert rows[1][1:] == ["-1.5", "'=1"]
+    frame = pl.DataFrame({"first": "x", texts[0]: texts, "change": -1.5})
+    content = write_csv(frame.with_columns(kind=pl.lit("=1", pl.Categorical))).decode("utf-8-sig")
+    rows = list(csv.reader(io.StringIO(content, newline="")))
+    assert unguarded(pl.Series([row[1] for row in rows])).to_list() == [texts[0], *texts]
+    assert not any(row[1].lstrip().startswith(tuple("=+-@")) for row in rows)
+    assert rows[1][2:] == ["-1.5", "'=1"]
+
+
+@pytest.mark.parametrize("separator", ";\t")
+@given(st.lists(st.text("=@\t\r\n ;\"'a", max_size=6), min_size=1, max_size=3))
+def test_no_formula_appears_where_a_spreadsheet_splits_an_export_otherwise(separator, texts):
+    content = write_csv(pl.DataFrame({"first": "x", "text": texts})).decode("utf-8-sig")
+    rows = csv.reader(io.StringIO(content, newline=""), delimiter=separator)
+    assert [cell for row in rows for cell in row if cell.lstrip().startswith(("=", "@"))] == []
 
 
 @pytest.mark.parametrize("cell", ["2024-03", "03/2024", "3.2024", "March 2024"])

@@ -3,22 +3,29 @@
 import polars as pl
 import polars.selectors as cs
 
-_FORMULA = r"(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])"
-_FORMULA_START = f"^{_FORMULA}"
+# A spreadsheet that splits at semicolons or tabs does not see the quotes, so a cell may start inside a text too.
+_BREAK = r"([;\t\r\n])"
+# Apostrophes of the text's own get one more, so that taking one off gives the text back.
+_FORMULA = r"""(['"\s--[\t\r\n]]*[=+\-@\uff1d\uff0b\uff0d\uff20])"""
+_RISKY = rf"(^|{_BREAK}){_FORMULA}|^'*[\t\r\n]"
 
 
 def unguarded(text: pl.Series) -> pl.Series:
     """Text as it was before `write_csv`, for a file that comes back."""
-    return text.str.replace(f"^'{_FORMULA}", "$1")
+    guarded = text.str.starts_with("'") & text.str.contains(_RISKY)
+    restored = text.str.strip_prefix("'").str.replace_all(f"{_BREAK}'{_FORMULA}", "$1$2")
+    return restored.zip_with(guarded.fill_null(False), text)
 
 
 def write_csv(frame: pl.DataFrame) -> bytes:
     """UTF-8 CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
-    headers = pl.Series(frame.columns, dtype=pl.String).str.replace(_FORMULA_START, "'$1")
-    body = frame.with_columns(
-        (cs.string(include_categorical=True) | cs.enum()).cast(pl.String).str.replace(_FORMULA_START, "'$1")
+    header = pl.Series(frame.columns, dtype=pl.String).to_frame().transpose()
+    text = (cs.string(include_categorical=True) | cs.enum()).cast(pl.String)
+    marked = text.str.replace_all(_BREAK + _FORMULA, "$1'$2").str.replace("^", "'")
+    guarded = pl.when(text.str.contains(_RISKY)).then(marked).otherwise(text)
+    lines = (
+        part.with_columns(guarded).write_csv(include_header=False, quote_style="non_numeric")
+        for part in (header, frame)
     )
-    header = headers.to_frame().transpose()
-    # Excel reads UTF-8 only after a byte-order mark. Quotes keep a semicolon in the text from starting a new cell.
-    parts = (part.write_csv(include_header=False, quote_style="non_numeric") for part in (header, body))
-    return "".join(parts).encode("utf-8-sig")
+    # Excel reads UTF-8 only after a byte-order mark.
+    return "".join(lines).encode("utf-8-sig")
