@@ -4,12 +4,17 @@ import numpy as np
 import polars as pl
 import pytest
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fanlight.cli.sample.flats import generate_flats
 from fanlight.floorplans.data import swiss_tables
 from fanlight.floorplans.data.uploads import Upload, read_uploads
 from fanlight.floorplans.training.dataset import Dataset
 from fanlight.shared.errors import InvalidInputError
+from fanlight.shared.outlines.reading import read_outlines
+from fanlight.shared.outlines.vocabulary import TARGETS, Flat
+from tests import pictures
 from tests.floorplans.swiss import generated_site, generated_tables, geometries_of, zipped
 from tests.plans import as_lines
 
@@ -87,7 +92,7 @@ def test_a_flat_without_one_outline_is_rejected_alone(read):
     [
         (SIMULATIONS.write_csv(), "Send geometries.csv"),
         (GEOMETRIES.drop("floor_id").write_csv(), "columns too: floor_id"),
-        (zipped(GEOMETRIES, SIMULATIONS)[:-200], "not a whole zip"),
+        (zipped(GEOMETRIES, SIMULATIONS)[:-200], "upload is not a zip file, or is cut short"),
         (GEOMETRIES.with_columns(unit_usage=pl.lit("OFFICE")).write_csv(), "No flat was found"),
         ("", "upload: The file is empty"),
         ("id,price\n1,5\n", "upload was skipped"),
@@ -147,3 +152,37 @@ def test_a_group_stays_in_one_fold_with_every_copy_of_its_plans(read):
     examples = data.examples(seed=0)
     pairs = {(data.plans[plan].group, fold) for plan, fold in zip(examples.plans, examples.folds, strict=True)}
     assert (len(examples.plans), len(pairs), np.bincount(data.folds).tolist()) == (400, 50, [40] * 5)
+
+
+@pytest.mark.parametrize("name", ["../../out.jsonl", "..\\..\\OUT.JSONL", "/plans/out.jsonl"])
+@pytest.mark.parametrize("pack", [lambda *file: pictures.zipped(dict([file])), pictures.zipped_by_explorer])
+def test_a_zip_is_unpacked_to_the_scratch_file_whatever_it_names(tmp_path, name, pack):
+    (scratch := tmp_path / "deep/scratch").mkdir(parents=True)
+    (tmp_path / "plans.zip").write_bytes(pack(name, as_lines(generate_flats(3))))
+    assert len(read_uploads([Upload("plans.zip", tmp_path / "plans.zip")], scratch, lambda *_: None).plans) == 3
+    assert {path.name for path in tmp_path.rglob("*")} == {"plans.zip", "deep", "scratch", "entry"}
+
+
+_NAMES = st.sampled_from(["id", "group", "targets", "x", *Flat.model_fields, *TARGETS])
+_JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.floats()
+    | st.integers()
+    | st.sampled_from([10**400, "1e999", "yes"])
+    | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_NAMES, inner, max_size=3),
+    max_leaves=6,
+)
+_SOUND = generate_flats(1)[0]
+
+
+@given(st.lists(st.dictionaries(_NAMES, _JSON, max_size=2).map(lambda odd: _SOUND | odd) | _JSON, max_size=4))
+def test_any_line_is_a_plan_with_possible_targets_or_is_rejected(tmp_path_factory, lines):
+    path = tmp_path_factory.getbasetemp() / "fuzzed.jsonl"
+    path.write_text("\n".join(map(json.dumps, [_SOUND, *lines])))
+    intake = read_uploads([Upload(path.name, path)], path.parent, lambda *_: None)
+    outlines, errors = read_outlines([plan.flat for plan in intake.plans])
+    assert len(outlines) + len(errors) + len(intake.rejected) == 1 + len(lines)
+    for plan in intake.plans:
+        assert all(TARGETS[name].least <= value <= TARGETS[name].most for name, value in plan.targets.items())

@@ -1,12 +1,16 @@
 import io
 import math
+from contextlib import suppress
 
 import ezdxf
 import pytest
 import shapely
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from fanlight.floorplans.drawings import read_drawing
-from fanlight.shared.errors import InvalidInputError
+from fanlight.shared.errors import InvalidInputError, TooLargeError
+from tests.damage import damaged
 
 BOX = [(0, 0), (10, 0), (10, 6), (0, 6)]
 
@@ -63,6 +67,7 @@ def test_edges_keep_the_numbers_that_they_have_in_the_drawing():
         (drawing(("A", [(math.nan, 0), *BOX[1:]])), "not a usable number"),
         (drawing(("A", [*BOX[:3], (0, math.inf)])), "not a usable number"),
         (drawing(("A", [*BOX, (0, 0.5)]), close=False), "no closed polyline"),
+        (b"", "is empty"),
         (b"AC1032\0\0", "DWG"),
         (b"a shopping list\nmilk\n", "not a whole DXF"),
     ],
@@ -71,3 +76,37 @@ def test_edges_keep_the_numbers_that_they_have_in_the_drawing():
 def test_a_drawing_that_cannot_be_used_says_why(content, cause):
     with pytest.raises(InvalidInputError, match=cause):
         areas(content)
+
+
+HOLED = [("A", BOX), ("A", [(4, 2), (6, 2, 0.5), (6, 4), (4, 4)])]
+ENCODINGS = [
+    drawing(*HOLED),
+    drawing(*HOLED, version="R12", units=0),
+    drawing(*HOLED, version="R12", units=0, binary=True),
+]
+
+
+@given(st.sampled_from(ENCODINGS), st.floats(0.01, 0.999))
+def test_a_drawing_that_is_cut_short_says_so(whole, kept):
+    with pytest.raises(InvalidInputError, match="not a whole DXF"):
+        areas(whole[: int(kept * len(whole))], unit="m")
+
+
+_VALUES = st.sampled_from(["0", "-1", "1e308", "1e-320", "nan", "inf", "x", "10", "42", "210", "230", "70", "VERTEX"])
+
+
+@st.composite
+def miswritten(draw):
+    """Whole lines of the entities are replaced, which gets further than a changed byte."""
+    lines = draw(st.sampled_from(ENCODINGS[:2])).decode().splitlines()
+    first = lines.index("ENTITIES")
+    for _ in range(draw(st.integers(1, 4))):
+        lines[draw(st.sampled_from(range(first, lines.index("EOF"))[:190]))] = draw(_VALUES)
+    return "\n".join(lines).encode()
+
+
+@given(miswritten() | damaged(ENCODINGS[2]))
+@example(ENCODINGS[1].replace(b" 10\n10.0\n 20\n6.0\n 30", b" 11\n10.0\n 21\n6.0\n 31"))
+def test_any_drawing_gives_flats_or_a_refusal(content):
+    with suppress(InvalidInputError, TooLargeError):
+        assert all(4 <= area <= 2000 for area in areas(content, unit="m"))

@@ -158,3 +158,22 @@ _POINTS = st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)).map(list), ma
 def test_any_outline_gets_features_or_an_error(outline):
     (item,) = features([Item(outline=outline)])
     assert "error" in item or item["features"]["area"] > 3.99
+
+
+_NUMBERS = st.sampled_from(["0", "9", "7", "3", "4", "-0", "1e308", "-1e308", "1e-320", "nan", "inf"])
+_WKT_POINTS = st.lists(st.lists(_NUMBERS, min_size=2, max_size=3).map(" ".join), max_size=5).map(", ".join)
+_WKT_RINGS = _WKT_POINTS.map("({})".format) | st.sampled_from(["EMPTY", "(0 0, 9 0, 9 7, 0 7, 0 0)"])
+_WKT_BODIES = st.lists(_WKT_RINGS, min_size=1, max_size=3).map(", ".join).map("({})".format)
+
+
+@given(
+    st.sampled_from(
+        ["POLYGON", "polygon Z", "POLYGON M", "SRID=1;POLYGON", "MULTIPOLYGON", "LINESTRING", "LINEARRING"]
+    ),
+    _WKT_RINGS | _WKT_BODIES | _WKT_BODIES.map("({})".format),
+    st.none() | st.lists(st.integers(-1, 5), max_size=3),
+)
+def test_any_wkt_gets_features_or_an_error_and_spoils_no_other(kind, body, walls):
+    item, other = features([Item(outline=f"{kind} {body}", outer_walls=walls), Item(outline=BOX_WKT)])
+    assert "error" in item or item["features"]["area"] > 3.99
+    assert other["features"]["area"] == 60

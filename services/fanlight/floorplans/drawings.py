@@ -1,6 +1,9 @@
 """Outlines from the closed polylines of a DXF file."""
 
+import io
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
@@ -8,7 +11,7 @@ import shapely
 
 from fanlight.floorplans.schemas import DrawnOutline
 from fanlight.shared import limits
-from fanlight.shared.errors import InvalidInputError, TooLargeError
+from fanlight.shared.errors import FanlightError, InvalidInputError, TooLargeError
 from fanlight.shared.outlines.reading import LARGEST_AREA, read_outlines
 from fanlight.shared.outlines.vocabulary import METRES, Flat, Unit
 
@@ -16,6 +19,7 @@ _UNITS: dict[int, Unit] = {1: "in", 2: "ft", 4: "mm", 5: "cm", 6: "m", 21: "ft"}
 """By the header's $INSUNITS."""
 _ARC_STEP_DEGREES = 5
 _MOST_POLYLINES = 1_000
+_TAIL_BYTES = 1_000
 _FARTHEST = 1e15
 _MOST_IN_HOLES = 0.5
 # In metres, or square metres.
@@ -25,16 +29,12 @@ _FRAME_AREA, _FRAMED_AREA = 400, 15
 
 def read_drawing(file: IO[bytes], layer: str | None, unit: Unit | None) -> list[DrawnOutline]:
     """Each closed polyline that lies in no other. Those inside it are its holes."""
-    drawing = _open(file)
-    unit = unit or _UNITS.get(drawing.units if drawing.loaded_dxfversion > "AC1009" else 0)
-    if unit is None:
-        raise InvalidInputError(f"The drawing does not state its unit as one of {', '.join(METRES)}. Set `unit`.")
-    gap = _GAP / METRES[unit]
-    lines = drawing.modelspace().query("LWPOLYLINE POLYLINE")
-    polylines = _on_layer([line for line in lines if _is_ring(line, gap)], layer)
-    if len(polylines) > _MOST_POLYLINES:
-        raise TooLargeError(f"The layer has {len(polylines):,} closed polylines, and the limit is {_MOST_POLYLINES:,}.")
-    names, rings = _distinct({f"{line.dxf.layer}/{line.dxf.handle}": _points(line) for line in polylines})
+    with _explaining_damage():
+        drawing = _open(file)
+        unit = unit or _UNITS.get(drawing.units if drawing.loaded_dxfversion > "AC1009" else 0)
+        if unit is None:
+            raise InvalidInputError(f"The drawing does not state its unit as one of {', '.join(METRES)}. Set `unit`.")
+        names, rings = _distinct(_rings(drawing, layer, _GAP / METRES[unit]))
     polygons = [shapely.Polygon(np.multiply(ring, METRES[unit])) for ring in rings]
     nests = _nests(polygons)
     for outer, *holes in nests:
@@ -46,22 +46,42 @@ def read_drawing(file: IO[bytes], layer: str | None, unit: Unit | None) -> list[
     return [DrawnOutline(id=names[nest[0]], outline=text) for nest, text in zip(nests, texts, strict=True)]
 
 
+@contextmanager
+def _explaining_damage() -> Iterator[None]:
+    """ezdxf raises many kinds for a damaged file, some only when an entity is used."""
+    try:
+        yield
+    except (FanlightError, MemoryError):
+        raise
+    except Exception as error:
+        raise InvalidInputError(f"The file is not a whole DXF drawing: {str(error)[:200]}") from None
+
+
 def _open(file: IO[bytes]) -> Any:
     # Slow to import, and most processes never read a drawing.
     from ezdxf import recover
     from ezdxf.document import Drawing
     from ezdxf.lldxf.tagger import binary_tags_loader
 
-    head = file.read(18)
-    file.seek(0)
-    if head.startswith(b"AC10"):
+    content = file.read()
+    if not content:
+        raise InvalidInputError("The file is empty.")
+    if content.startswith(b"AC10"):
         raise InvalidInputError("The file is DWG. Save it as DXF.")
-    try:
-        if head == b"AutoCAD Binary DXF":
-            return Drawing.load(binary_tags_loader(file.read()))
-        return recover.read(file)[0]  # type: ignore[arg-type]
-    except Exception as error:  # ezdxf raises many kinds for a damaged file
-        raise InvalidInputError(f"The file is not a whole DXF drawing: {str(error)[:200]}") from None
+    # ezdxf would drop the section that was cut, and say nothing.
+    if b"EOF" not in content.rstrip(b"\0\x1a \r\n")[-_TAIL_BYTES:]:
+        raise InvalidInputError("The file is not a whole DXF drawing: it does not end with EOF.")
+    if content.startswith(b"AutoCAD Binary DXF"):
+        return Drawing.load(binary_tags_loader(content))
+    return recover.read(io.BytesIO(content))[0]
+
+
+def _rings(drawing: Any, layer: str | None, gap: float) -> dict[str, list[list[float]]]:
+    lines = drawing.modelspace().query("LWPOLYLINE POLYLINE")
+    polylines = _on_layer([line for line in lines if _is_ring(line, gap)], layer)
+    if len(polylines) > _MOST_POLYLINES:
+        raise TooLargeError(f"The layer has {len(polylines):,} closed polylines, and the limit is {_MOST_POLYLINES:,}.")
+    return {f"{line.dxf.layer}/{line.dxf.handle}": _points(line) for line in polylines}
 
 
 def _is_ring(line: Any, gap: float) -> bool:

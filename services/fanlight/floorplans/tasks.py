@@ -7,6 +7,7 @@ from fanlight.floorplans.data.uploads import Upload, read_uploads
 from fanlight.floorplans.options import TrainingOptions
 from fanlight.floorplans.report import Report
 from fanlight.floorplans.schemas import TrainingResult
+from fanlight.floorplans.training.dataset import Dataset
 from fanlight.shared.catalogue.markets import get_market
 from fanlight.shared.catalogue.plan_models import find_plan_model, plan_model_key
 from fanlight.shared.errors import NotFoundError
@@ -60,13 +61,15 @@ def _train(
     progress: Progress, uploads: list[Upload], scratch: Path, options: TrainingOptions, cores: int | None
 ) -> tuple[bytes, Report]:
     intake = read_uploads(uploads, scratch, progress)
+    progress(0.05, "Measuring the outlines")
+    data = Dataset.of(intake, options.seed)
 
-    # Imported here, in the child, so that the server never loads torch.
+    # Imported here, in the child, so that the server never loads torch, and a refusal does not wait for it.
     from joblib import cpu_count
 
     from fanlight.floorplans.training.train import train
     from fanlight.shared.work import open_work
 
     with open_work(cores or cpu_count(), progress) as work:
-        model, report = train(intake, options, work)
+        model, report = train(intake, data, options, work)
     return model.to_bytes(), report

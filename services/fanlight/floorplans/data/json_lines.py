@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ConfigDict, ValidationError, model_validator
 
 from fanlight.floorplans.data.plans import Intake, is_gap
+from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError
 from fanlight.shared.fields import Text
 from fanlight.shared.outlines.vocabulary import TARGETS, Flat
@@ -45,13 +46,25 @@ def read_json_lines(path: Path, name: str, intake: Intake) -> None:
             continue
         source = f"{name}, line {number}"
         try:
-            line = _Line.model_validate_json(text)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            whole = "The line is not one whole JSON object."
-            intake.reject(source, f"{fault['loc'][0]}: {fault['msg']}." if fault["loc"] else whole)
+            line = _read_line(text)
+        except InvalidInputError as error:
+            intake.reject(source, str(error))
         else:
             # A misspelt `group` or `unit` would spoil the model unseen. The rest of an export is not kept.
             while line.model_extra:
                 intake.remarks[f"The field {line.model_extra.popitem()[0][:100]!r} was ignored."] += 1
             intake.add(line.id or source, line.group or None, line, line.targets, source)
+
+
+def _read_line(text: bytes) -> _Line:
+    if len(text) > limits.PLAN_LINE_BYTES:
+        raise InvalidInputError(f"A line may have {limits.PLAN_LINE_BYTES // limits.MEGABYTE} MB.")
+    try:
+        return _Line.model_validate_json(text)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    if fault["loc"]:
+        raise InvalidInputError(f"{fault['loc'][0]}: {fault['msg']}.")
+    if "recursion limit" in fault["msg"]:
+        raise InvalidInputError(f"JSON may be nested {limits.JSON_DEPTH} levels deep.")
+    raise InvalidInputError("The line is not one whole JSON object.")

@@ -29,9 +29,7 @@ _USUAL_CHECKS = 30
 _REJECTED_LISTED = 1_000
 
 
-def train(intake: Intake, options: TrainingOptions, work: Work) -> tuple[Model, Report]:
-    work.say("Measuring the outlines")
-    data = Dataset.of(intake, options.seed)
+def train(intake: Intake, data: Dataset, options: TrainingOptions, work: Work) -> tuple[Model, Report]:
     examples, log_area = data.examples(options.seed), np.log(data.shapes["area"])
     goals = [Goal.of(TARGETS[name], values, log_area) for name, values in data.targets.items()]
     work.expect(options.search_trials + 2 * len(goals) + _USUAL_CHECKS * (len(data.held_out) + 1))
