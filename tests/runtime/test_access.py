@@ -5,6 +5,9 @@ import re
 import httpx2
 import pytest
 
+from benchmarks.voting.studies import new_study
+from tests.runtime.held import announce
+
 PUBLIC = {"/healthz", "/readyz"}
 ADMIN = {"create_key", "list_keys", "revoke_key", "delete_market", "list_audit_entries"}
 # Posts that compute an answer and store nothing.
@@ -51,6 +54,21 @@ def test_a_role_is_refused_exactly_what_is_above_it(http, operations, call, role
         writes = method != "GET" and not re.search(READING_POSTS, path)
         above = name in ADMIN or (role == "read" and writes)
         assert (call(key, method, path).status_code == 403) == above, (method, path)
+
+
+def test_no_body_is_read_from_a_key_that_the_route_refuses(server, http, operations):
+    study = new_study(server)
+    key = http.post(f"{study}/judges", json={"name": "ann"}).json()["key"]
+    paths, asked_for = http.get("/openapi.json").json()["paths"], set()
+    for method, path, name in operations:
+        for media_type in paths[path][method.lower()].get("requestBody", {}).get("content", ()):
+            connection, status = announce(
+                server, key, method, re.sub(r"{\w+}", "x", path), 99, f"{media_type}; boundary=b"
+            )
+            connection.close()
+            if status != 403:
+                asked_for.add(name)
+    assert asked_for == {"issue_pair", "cast_vote", "undo_vote"}
 
 
 def test_a_limited_key_reaches_nothing_of_another_market(http, operations, call, market):

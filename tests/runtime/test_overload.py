@@ -1,23 +1,26 @@
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 
 from benchmarks.harness import KEY, serve
+from benchmarks.voting.studies import new_study
 from fanlight.cli.client import Client, ClientError, connection
 from fanlight.cli.sample import MARKET
+from fanlight.shared import limits
 from tests.pictures import picture
-from tests.runtime.held import HeldRequest
+from tests.runtime.held import HeldRequest, announce
 from tests.runtime.scraping import scrape
 from tests.waiting import eventually
 
 
 @pytest.fixture(scope="module")
 def small():
-    limits = {"FANLIGHT_MAX_REQUESTS": "3", "FANLIGHT_MAX_REQUESTS_PER_KEY": "2"}
-    with serve(only=["listings"], settings=limits) as server:
+    settings = {"FANLIGHT_MAX_REQUESTS": "3", "FANLIGHT_MAX_REQUESTS_PER_KEY": "2"}
+    with serve(only=["listings"], settings=settings) as server:
         yield server
 
 
@@ -48,6 +51,25 @@ def test_32_clients_on_one_key_are_all_served_by_default(server):
     with ThreadPoolExecutor(32) as pool:
         assert list(pool.map(HeldRequest.finish, held)) == [200] * 32
         assert all(pool.map(lambda number: server.http.delete(f"/v1/markets/crowd-{number}").is_success, range(32)))
+
+
+def test_a_judges_link_votes_at_any_speed_but_holds_few_and_small_requests(server, http):
+    study = new_study(server, "abcd")
+    key = http.post(f"{study}/judges", json={"name": "ann"}).json()["key"]
+    as_judge = {"Authorization": f"Bearer {key}"}
+    for _ in range(2 * limits.JUDGE_REQUESTS):
+        pair = http.post(f"{study}/pairs", json={}, headers=as_judge).json()
+        vote = {"pair_id": pair["pair_id"], "winner": "draw"}
+        assert http.post(f"{study}/votes", json=vote, headers=as_judge).status_code == 200
+    assert "64 kB" in http.post(f"{study}/votes", json=[0] * limits.BALLOT_BYTES, headers=as_judge).json()["detail"]
+
+    with ExitStack() as stack:
+        statuses = []
+        for _ in range(limits.JUDGE_REQUESTS + 1):
+            connection, status = announce(server, key, "POST", f"{study}/pairs", 2)
+            stack.callback(connection.close)
+            statuses.append(status)
+    assert statuses == [100] * limits.JUDGE_REQUESTS + [429]
 
 
 def test_the_client_waits_as_asked_and_sends_a_pipe_and_a_folder_again_whole(small, tmp_path, monkeypatch):

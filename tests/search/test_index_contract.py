@@ -6,9 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
+import h3
 import numpy as np
 import pytest
 import sqlalchemy as sa
+from hypothesis import given, reject
+from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from fanlight.listings.schemas import MarketRequest
 from fanlight.listings.store.markets import delete_market, save_market
@@ -218,3 +222,51 @@ def test_only_an_embedded_index_asks_to_be_optimised_and_only_until_it_is(town, 
     before = town.found()
     town.index.optimise(quietly)
     assert (town.index.needs_optimising(), town.found()) == (False, before)
+
+
+_ENDS = st.none() | st.integers(-1, 101) | st.floats()
+_FILTERS = st.fixed_dictionaries(
+    {},
+    optional={
+        "price": st.fixed_dictionaries({"min": _ENDS, "max": _ENDS}),
+        "status": st.lists(st.sampled_from(["sold", " SOLD ", ""]) | st.text(max_size=2), max_size=2),
+        "near": st.fixed_dictionaries(
+            {"latitude": st.floats(-90, 90), "longitude": st.floats(-180, 180), "radius_km": st.floats(0, 30_000)}
+        ),
+        "box": st.fixed_dictionaries(
+            dict.fromkeys(("south", "north"), st.floats(-90, 90))
+            | dict.fromkeys(("west", "east"), st.floats(-180, 180))
+        ),
+    },
+)
+
+
+def passes(home, wanted):
+    """None where the home lies so near an edge that rounding decides."""
+    price, near, box = wanted.price, wanted.near, wanted.box
+    margins = []
+    if price:
+        margins += [home - price.min] if price.min is not None else []
+        margins += [price.max - home] if price.max is not None else []
+    if near:
+        margins.append(1 - h3.great_circle_distance((home / 100, 10), (near.latitude, near.longitude)) / near.radius_km)
+    if box:
+        sides = [10 - box.west, box.east - 10]
+        margins += [home / 100 - box.south, box.north - home / 100, min(sides) if box.west <= box.east else max(sides)]
+    if wanted.status:
+        margins.append(1 if home % 2 and "sold" in map(str.lower, wanted.status) else -1)
+    return None if abs(least := min(margins, default=1)) < 1e-3 else least > 0
+
+
+@pytest.mark.parametrize("settings", ["embedded"], indirect=True)
+def test_any_filter_is_refused_or_finds_exactly_the_homes_that_pass_it(town):
+    @given(_FILTERS)
+    def check(fields):
+        try:
+            wanted = SearchFilter(**fields)
+        except ValidationError:
+            reject()
+        found = town.found(**fields)
+        assert [home for home in HOMES if passes(home, wanted) not in (None, home in found)] == []
+
+    check()

@@ -10,6 +10,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fanlight.runtime.metrics import IN_FLIGHT
 from fanlight.runtime.problems import error_response
+from fanlight.shared import limits
+from fanlight.shared.auth import JUDGE
 from fanlight.shared.errors import TooManyRequestsError, UnavailableError
 
 # An orchestrator would restart a busy process that failed its probe, and make matters worse.
@@ -50,8 +52,10 @@ class LimitKeys:
         caller = scope.get("state", {}).get("caller")
         if caller is None:
             return await self._app(scope, receive, send)
-        if self._in_flight[caller.key_id] >= self._limit:
-            error = TooManyRequestsError(f"A key may have {self._limit:,} requests in flight. Send fewer at once.")
+        # Links go to many people, and a few of them must not be able to fill the process.
+        limit = min(self._limit, limits.JUDGE_REQUESTS) if caller.role == JUDGE else self._limit
+        if self._in_flight[caller.key_id] >= limit:
+            error = TooManyRequestsError(f"This key may have {limit:,} requests in flight. Send fewer at once.")
             return await error_response(error)(scope, receive, send)
         self._in_flight[caller.key_id] += 1
         try:

@@ -25,8 +25,9 @@ def error_response(error: FanlightError) -> Response:
 
 
 def body_too_large(scope: Scope) -> Response:
-    megabytes = scope[MAX_BODY_SIZE_SCOPE_KEY] // limits.MEGABYTE
-    return error_response(TooLargeError(f"This route takes a body of up to {megabytes:,} MB."))
+    size = scope[MAX_BODY_SIZE_SCOPE_KEY]
+    stated = f"{size // limits.MEGABYTE:,} MB" if size >= limits.MEGABYTE else f"{size // 1024} kB"
+    return error_response(TooLargeError(f"This route takes a body of up to {stated}."))
 
 
 def handle_problems(app: FastAPI) -> None:
@@ -38,7 +39,9 @@ def handle_problems(app: FastAPI) -> None:
     async def from_framework(request: Request, error: HTTPException) -> Response:
         if error.status_code == TooLargeError.status:
             return body_too_large(request.scope)
-        # FastAPI calls any failure to read a body a bad request, also that of keeping an upload on disk.
+        # FastAPI calls any failure to read a body a bad request, also a check's or that of keeping an upload on disk.
+        if isinstance(error.__cause__, RequestValidationError):
+            return await invalid(request, error.__cause__)
         if explained := full_disk(error.__cause__):
             return error_response(explained)
         phrase = HTTPStatus(error.status_code).phrase

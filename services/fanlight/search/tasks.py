@@ -1,4 +1,3 @@
-
 from fanlight.search import store
 from fanlight.search.index import QUIET_SECONDS, MarketIndex
 from fanlight.search.indexes import Indexes

@@ -21,8 +21,9 @@ def _in_degrees(position: list[float]) -> list[float]:
 
 
 Position = Annotated[list[FiniteFloat], Field(min_length=2, max_length=4), AfterValidator(_in_degrees)]
-Ring = Annotated[list[Position], Field(min_length=4)]
-Rings = Annotated[list[Ring], Field(min_length=1)]
+# In the wrong projection, each of a million positions would be listed as a fault.
+Ring = Annotated[list[Position], Field(min_length=4, fail_fast=True)]
+Rings = Annotated[list[Ring], Field(min_length=1, fail_fast=True)]
 
 
 class Polygon(BaseModel):
@@ -32,7 +33,7 @@ class Polygon(BaseModel):
 
 class MultiPolygon(BaseModel):
     type: Literal["MultiPolygon"]
-    coordinates: list[Rings] = Field(min_length=1)
+    coordinates: list[Rings] = Field(min_length=1, fail_fast=True)
 
 
 class Region(BaseModel):
@@ -50,7 +51,7 @@ class Regions(BaseModel):
     """A GeoJSON FeatureCollection of named polygons. Where they overlap, a point belongs to the smallest."""
 
     type: Literal["FeatureCollection"]
-    features: list[Region] = Field(min_length=1, max_length=MOST_REGIONS)
+    features: list[Region] = Field(min_length=1, max_length=MOST_REGIONS, fail_fast=True)
     name_property: str = Field(default="name", description="The property that holds each region's name.")
 
     @model_validator(mode="after")

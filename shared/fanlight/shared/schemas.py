@@ -3,7 +3,8 @@
 import datetime as dt
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, StringConstraints
+from pydantic_core import CoreSchema
 
 from fanlight.shared.errors import Problem
 from fanlight.shared.fields import AreaUnit, MarketKind
@@ -17,10 +18,24 @@ Role = Literal["read", "write", "admin"]
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
+def _stop_at_first_fault(schema: object) -> None:
+    """In every list and mapping. A large body can hold millions of faults, and listing them takes gigabytes."""
+    if isinstance(schema, dict) and schema.get("type") in ("list", "dict"):
+        schema["fail_fast"] = True
+    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        _stop_at_first_fault(part)
+
+
 class RequestBody(BaseModel):
     """A misspelt field is an error, never a filter or an option that is silently ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type[BaseModel], handler: GetCoreSchemaHandler) -> CoreSchema:
+        schema = handler(source)
+        _stop_at_first_fault(handler.resolve_ref_schema(schema))
+        return schema
 
 
 class Items(BaseModel, Generic[T]):

@@ -62,7 +62,9 @@ class Setting(BaseModel, frozen=True, extra="forbid"):
     """One of a series of nested regressions."""
 
     name: str = Field(max_length=limits.ID_LENGTH)
-    terms: list[Term] = Field(min_length=1, description="Added to the terms of the settings before this one.")
+    terms: list[Term] = Field(
+        min_length=1, fail_fast=True, description="Added to the terms of the settings before this one."
+    )
 
 
 def check_terms(table: pl.DataFrame, terms: list[Term]) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Path, Query, Response
 
+from fanlight.shared import limits
 from fanlight.shared.renditions import Size
 from fanlight.shared.web.dependencies import JPEG, ThePlatform, api_router
 from fanlight.shared.web.photos import photo_response
@@ -18,7 +19,7 @@ router = api_router("voting", "/studies/{study_id}")
 _PAIRS_SHOWN = 2
 
 
-@router.post("/pairs")
+@router.post("/pairs", max_body_size=limits.BALLOT_BYTES)
 def issue_pair(study_id: StudyId, request: PairRequest, caller: Voter, platform: ThePlatform) -> Pair:
     """Two items for a judge to compare. It answers 409 when a quota, a trial or the study is at its end."""
     with platform.database.write() as connection:
@@ -27,7 +28,7 @@ def issue_pair(study_id: StudyId, request: PairRequest, caller: Voter, platform:
         return pairs.issue_pair(connection, study, judge)
 
 
-@router.post("/votes")
+@router.post("/votes", max_body_size=limits.BALLOT_BYTES)
 def cast_vote(study_id: StudyId, request: VoteRequest, caller: Voter, platform: ThePlatform) -> Vote:
     """A vote counts once, however often it is sent."""
     with platform.database.write() as connection:
@@ -38,7 +39,7 @@ def cast_vote(study_id: StudyId, request: VoteRequest, caller: Voter, platform: 
         return vote
 
 
-@router.post("/undo")
+@router.post("/undo", max_body_size=limits.BALLOT_BYTES)
 def undo_vote(study_id: StudyId, request: UndoRequest, caller: Voter, platform: ThePlatform) -> Pair:
     """Take back a judge's last vote. The answer is the same two items as a new pair, to vote on again."""
     with platform.database.write() as connection:

@@ -12,6 +12,7 @@ from fanlight.shared.embedder import Embedder
 from fanlight.shared.errors import Problem
 from fanlight.shared.schemas import MARKET_ID_PATTERN, Market, Role
 from fanlight.shared.service import Platform
+from fanlight.shared.web.requests import Allowed, CheckedRoute
 
 _BEARER = HTTPBearer(auto_error=False, scheme_name="key", description="A Fanlight API key.")
 JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
@@ -27,6 +28,7 @@ def api_router(tag: str, prefix: str = "", *, root: str = "/v1") -> APIRouter:
         dependencies=[Security(_BEARER)],
         responses={"4XX": _PROBLEM, "5XX": _PROBLEM},
         max_body_size=limits.JSON_BYTES,
+        route_class=CheckedRoute,
     )
 
 
@@ -44,30 +46,19 @@ TheEmbedder = Annotated[Embedder, provided(Embedder)]
 MarketName = Annotated[str, Path(alias="market", pattern=MARKET_ID_PATTERN, examples=["sample"])]
 
 
-def _caller(role: Role) -> Any:
-    """A key's role and markets are checked here, for every route, before the request is even validated."""
-
-    async def dependency(request: Request) -> Caller:
-        caller: Caller = request.state.caller
-        caller.require_role(role)
-        if "market" in request.path_params:
-            caller.require_market(request.path_params["market"])
-        return caller
-
-    return Depends(dependency)
-
-
 def _market(role: Role) -> Any:
-    def dependency(_allowed: Annotated[Caller, _caller(role)], market_id: MarketName, platform: ThePlatform) -> Market:
+    def dependency(
+        _allowed: Annotated[Caller, Depends(Allowed(role))], market_id: MarketName, platform: ThePlatform
+    ) -> Market:
         with platform.database.read() as connection:
             return get_market(connection, market_id)
 
     return Depends(dependency)
 
 
-Reader = Annotated[Caller, _caller("read")]
-Writer = Annotated[Caller, _caller("write")]
-Admin = Annotated[Caller, _caller("admin")]
+Reader = Annotated[Caller, Depends(Allowed("read"))]
+Writer = Annotated[Caller, Depends(Allowed("write"))]
+Admin = Annotated[Caller, Depends(Allowed("admin"))]
 ReadMarket = Annotated[Market, _market("read")]
 WriteMarket = Annotated[Market, _market("write")]
 AdminMarket = Annotated[Market, _market("admin")]

@@ -11,6 +11,7 @@ from fanlight.shared import limits
 from fanlight.shared.database import chunks
 from fanlight.shared.embedder import Embedder, Vector
 from fanlight.shared.errors import FanlightError, TooLargeError
+from fanlight.shared.web.requests import parse_json
 
 T = TypeVar("T")
 
@@ -51,7 +52,7 @@ def embed_uploads(
 def parse_json_field(name: str, text: str | None, kind: type[T]) -> T:
     """Validate a form field as a JSON body would be. An absent field is an empty object."""
     try:
-        return TypeAdapter(kind).validate_json(text or "{}")
+        return TypeAdapter(kind).validate_python(parse_json(text or "{}", "body", name))
     except ValidationError as error:
         raise RequestValidationError(
             [{**fault, "loc": ("body", name, *fault["loc"])} for fault in error.errors()]
