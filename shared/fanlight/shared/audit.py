@@ -98,8 +98,8 @@ def page_entries(connection: sa.Connection, markets: Collection[str] | None, que
     total = connection.execute(sa.select(sa.func.count()).select_from(audit_log).where(*matching)).scalar_one()
     following = sa.select(audit_log).where(*matching, log.pk < int(query.cursor) if query.cursor else sa.true())
     rows = connection.execute(following.order_by(log.pk.desc()).limit(query.limit + 1)).mappings().all()
-    cursor = str(rows[query.limit - 1]["pk"]) if len(rows) > query.limit else None
-    return Page(items=[AuditEntry.model_validate(row) for row in rows[: query.limit]], total=total, next_cursor=cursor)
+    entries = [AuditEntry.model_validate(row) for row in rows[: query.limit]]
+    return Page.keyed(entries, total, [row["pk"] for row in rows])
 
 
 def _in_utc(moment: dt.datetime) -> dt.datetime:

@@ -1,6 +1,7 @@
 """The API objects that several services share."""
 
 import datetime as dt
+from collections.abc import Sequence
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, StringConstraints
@@ -50,6 +51,11 @@ class Page(Items[T], Generic[T]):
     def of(cls, items: list[T], total: int, end: int) -> Self:
         """A page whose cursor is an offset. `end` is that of the next page."""
         return cls(items=items, total=total, next_cursor=str(end) if end < total else None)
+
+    @classmethod
+    def keyed(cls, items: list[T], total: int, keys: Sequence[int]) -> Self:
+        """A page whose cursor is its last item's key. `keys` has one more than `items` if another page follows."""
+        return cls(items=items, total=total, next_cursor=str(keys[len(items) - 1]) if len(keys) > len(items) else None)
 
 
 class FailedFile(BaseModel):

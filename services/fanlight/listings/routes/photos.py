@@ -9,13 +9,12 @@ from fanlight.listings.store.photos import (
     NewPhoto,
     add_photo,
     delete_photos,
-    get_digest,
     remove_unused_files,
     storing_files,
 )
 from fanlight.listings.tasks.uploads import ADD_PHOTOS
 from fanlight.shared import audit, limits
-from fanlight.shared.catalogue.listings import get_listing_pk
+from fanlight.shared.catalogue.listings import get_listing_pk, get_photo_digest
 from fanlight.shared.catalogue.tables import photos
 from fanlight.shared.errors import FanlightError
 from fanlight.shared.renditions import Size
@@ -56,7 +55,7 @@ def add_photos(market: WriteMarket, listing_id: ListingInPath, files: PhotoBatch
 @router.get("/photos/{photo_id}")
 def get_photo(market: ReadMarket, photo_id: str, platform: ThePlatform) -> Photo:
     with platform.database.read() as connection:
-        get_digest(connection, market.id, photo_id)
+        get_photo_digest(connection, market.id, photo_id)
         return views.read_photos(connection, photos.c.id == photo_id)[0]
 
 
@@ -64,14 +63,14 @@ def get_photo(market: ReadMarket, photo_id: str, platform: ThePlatform) -> Photo
 def get_photo_file(market: ReadMarket, photo_id: str, size: Size, platform: ThePlatform) -> Response:
     """An upright JPEG without metadata: a `thumbnail` of up to 480 pixels, or an `image` of up to 2048."""
     with platform.database.read() as connection:
-        digest = get_digest(connection, market.id, photo_id)
+        digest = get_photo_digest(connection, market.id, photo_id)
     return photo_response(platform.files, digest, size)
 
 
 @router.delete("/photos/{photo_id}", status_code=204)
 def delete_photo(market: WriteMarket, photo_id: str, platform: ThePlatform) -> None:
     with platform.database.write() as connection:
-        get_digest(connection, market.id, photo_id)
+        get_photo_digest(connection, market.id, photo_id)
         digests = delete_photos(platform, connection, market.id, photos.c.id == photo_id)
         audit.record(connection, market.id, "photo.deleted", photo_id)
     remove_unused_files(platform, digests)

@@ -13,7 +13,7 @@ from fanlight.shared.catalogue.markets import all_markets
 from fanlight.shared.catalogue.pipeline import SYNC_INDEX, mark_changed
 from fanlight.shared.catalogue.tables import listings, photo_files, photos
 from fanlight.shared.database import chunks, insert
-from fanlight.shared.errors import NotFoundError, OutageError
+from fanlight.shared.errors import OutageError
 from fanlight.shared.files import FileStore, photo_key
 from fanlight.shared.images import ImageInfo, probe
 from fanlight.shared.renditions import delete_with_renditions
@@ -91,14 +91,6 @@ def add_photo(connection: sa.Connection, photo: NewPhoto, listing_pk: int, past_
         index_elements=["id"], set_={"past_sale_pk": None}, where=add.excluded.past_sale_pk.is_(None)
     )
     connection.execute(add, row | {"listing_pk": listing_pk, "past_sale_pk": past_sale_pk})
-
-
-def get_digest(connection: sa.Connection, market: str, photo_id: str) -> str:
-    query = sa.select(photos.c.digest).join(listings).where(photos.c.id == photo_id, listings.c.market == market)
-    digest: str | None = connection.scalar(query)
-    if digest is None:
-        raise NotFoundError(f"The market {market!r} has no photo {photo_id!r}.")
-    return digest
 
 
 def delete_photos(

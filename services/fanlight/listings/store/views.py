@@ -23,8 +23,7 @@ def page_listings(connection: sa.Connection, market: str, query: ListingQuery) -
     total = connection.execute(sa.select(sa.func.count()).select_from(listings).where(*matching)).scalar_one()
     following = sa.select(listings.c.pk).where(*matching, listings.c.pk > int(query.cursor or 0))
     pks = list(connection.scalars(following.order_by(listings.c.pk).limit(query.limit + 1)))
-    cursor = str(pks[query.limit - 1]) if len(pks) > query.limit else None
-    return Page(items=_read(connection, pks[: query.limit]), total=total, next_cursor=cursor)
+    return Page.keyed(_read(connection, pks[: query.limit]), total, pks)
 
 
 def read_photos(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[Photo]:

@@ -61,8 +61,8 @@ def page_labels(connection: sa.Connection, market: str, limit: int, after_pk: in
     total = connection.execute(sa.select(sa.func.count()).select_from(query.subquery())).scalar_one()
     following = query.where(photos.c.pk > after_pk).order_by(photos.c.pk).limit(limit + 1)
     rows = connection.execute(following).mappings().all()
-    cursor = str(rows[limit - 1]["photo_pk"]) if len(rows) > limit else None
-    return Page(items=[StoredLabel.model_validate(row) for row in rows[:limit]], total=total, next_cursor=cursor)
+    items = [StoredLabel.model_validate(row) for row in rows[:limit]]
+    return Page.keyed(items, total, [row["photo_pk"] for row in rows])
 
 
 def most_worth_labelling(connection: sa.Connection, market: str, limit: int) -> list[str]:

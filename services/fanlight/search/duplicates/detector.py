@@ -12,6 +12,7 @@ from fanlight.search.duplicates.pixels import Change
 from fanlight.search.duplicates.scan import Scan
 from fanlight.search.duplicates.schemas import Duplicate, Duplicates, DuplicatesOfPhoto, PhotoOfListing, ScanResult
 from fanlight.search.indexes import Indexes
+from fanlight.shared.catalogue.listings import get_photo_digest
 from fanlight.shared.embedder import Embedder, Vector
 from fanlight.shared.errors import FanlightError
 from fanlight.shared.files import photo_key
@@ -32,7 +33,7 @@ class Detector:
 
     def of_photo(self, market: Market, photo_id: str, limit: int) -> Duplicates:
         with self._database.read() as connection:
-            digest = store.file_of_photo(connection, market.id, photo_id)
+            digest = get_photo_digest(connection, market.id, photo_id)
         with self._comparer({}) as comparer:
             return self._of_stored(market, photo_id, digest, comparer, limit)
 

@@ -11,15 +11,6 @@ from fanlight.shared.catalogue.tables import listings, photos, vectors
 from fanlight.shared.catalogue.vectors import unpack
 from fanlight.shared.database import chunks
 from fanlight.shared.embedder import Vector
-from fanlight.shared.errors import NotFoundError
-
-
-def file_of_photo(connection: sa.Connection, market: str, photo_id: str) -> str:
-    query = sa.select(photos.c.digest).join(listings).where(listings.c.market == market, photos.c.id == photo_id)
-    digest: str | None = connection.scalar(query)
-    if digest is None:
-        raise NotFoundError(f"The market {market!r} has no photo {photo_id!r}.")
-    return digest
 
 
 def files_of_listing(connection: sa.Connection, market: str, listing_id: str) -> list[tuple[str, str]]:

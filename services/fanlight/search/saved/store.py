@@ -77,8 +77,7 @@ def page(connection: sa.Connection, market: str, owner: str | None, limit: int, 
     total = connection.execute(sa.select(sa.func.count()).where(wanted)).scalar_one()
     following = _WITHOUT_PHOTO.where(wanted, saved_searches.c.pk > after_pk).order_by(saved_searches.c.pk)
     rows = connection.execute(following.limit(limit + 1)).mappings().all()
-    cursor = str(rows[limit - 1]["pk"]) if len(rows) > limit else None
-    return Page(items=[_saved_search(connection, row) for row in rows[:limit]], total=total, next_cursor=cursor)
+    return Page.keyed([_saved_search(connection, row) for row in rows[:limit]], total, [row["pk"] for row in rows])
 
 
 def delete(connection: sa.Connection, market: str, search_id: str) -> None:

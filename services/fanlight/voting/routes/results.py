@@ -43,9 +43,8 @@ def list_votes(study: ReadStudy, platform: ThePlatform, limit: Limit = 1000, cur
     """In the order cast, undone ones included."""
     with platform.database.read() as connection:
         votes = log.read_votes(connection, study, int(cursor or 0), limit + 1)
-    following = str(votes[limit - 1].number) if len(votes) > limit else None
     # An undone vote takes two entries and counts for none.
-    return Page(items=votes[:limit], total=(study.entries + study.votes) // 2, next_cursor=following)
+    return Page.keyed(votes[:limit], (study.entries + study.votes) // 2, [vote.number for vote in votes])
 
 
 @router.get("/votes.csv", response_class=Response, responses=CSV)

@@ -2,7 +2,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from fanlight.shared.catalogue.tables import listings
+from fanlight.shared.catalogue.tables import listings, photos
 from fanlight.shared.database import chunks
 from fanlight.shared.errors import NotFoundError
 
@@ -18,3 +18,11 @@ def get_listing_pk(connection: sa.Connection, market: str, listing_id: str) -> i
     if not pks:
         raise NotFoundError(f"The market {market!r} has no listing {listing_id!r}.")
     return pks[listing_id]
+
+
+def get_photo_digest(connection: sa.Connection, market: str, photo_id: str) -> str:
+    query = sa.select(photos.c.digest).join(listings).where(photos.c.id == photo_id, listings.c.market == market)
+    digest: str | None = connection.scalar(query)
+    if digest is None:
+        raise NotFoundError(f"The market {market!r} has no photo {photo_id!r}.")
+    return digest
