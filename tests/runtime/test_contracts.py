@@ -6,6 +6,7 @@ import os
 import random
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx2
 import pytest
@@ -32,6 +33,8 @@ CHECKS = [
 ]
 EXAMPLES = int(os.environ.get("FANLIGHT_TEST_EXAMPLES", "6"))
 SEED = os.environ.get("FANLIGHT_TEST_SEED", "0")
+# Past this path and query, the HTTP parser answers in plain text, and the app never sees the request.
+LONGEST_URL = 65_535
 # These compare pixels or draw plots, for a second or so each time, so they get two cases.
 SLOW = {
     "duplicates_of_photo",
@@ -168,6 +171,9 @@ def test_no_generated_request_gives_a_fault_or_an_undocumented_answer(fuzzed, se
             answer = case.call(session=session, timeout=300)
             settle(server, answer)
             statuses.append(answer.status_code)
-            faults += breaches(call, case, answer)
+            if sum(map(len, urlsplit(answer.request.url)[2:4])) < LONGEST_URL:
+                faults += breaches(call, case, answer)
+            else:
+                assert answer.status_code == 400
     assert not faults, "\n".join(faults)
     assert sum(status < 300 for status in statuses) > len(statuses) / 10

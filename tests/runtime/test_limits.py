@@ -1,10 +1,13 @@
 """Input past a limit, cut short or empty, sent to a server whose memory is capped. A hang meets the timeout."""
 
+import http.client
 import io
 import json
 import struct
 import sys
 import zipfile
+from contextlib import closing
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -128,3 +131,10 @@ def test_bad_input_is_refused_with_its_cause(capped, case):
     response = capped.http.post(path, **parts)
     answer = capped.wait(response, SECONDS) if response.status_code == 202 else response.json()
     assert cause in json.dumps(answer)
+
+
+@pytest.mark.parametrize(("length", "status"), [(65_535, 200), (65_536, 400)])
+def test_a_url_may_have_64_kilobytes(capped, length, status):
+    with closing(http.client.HTTPConnection(urlsplit(capped.url).netloc, timeout=SECONDS)) as connection:
+        connection.request("GET", "/healthz?".ljust(length, "a"))
+        assert connection.getresponse().status == status
