@@ -3,7 +3,6 @@
 from playwright.sync_api import expect
 
 from tests.console.visit import name_of
-from tests.waiting import eventually
 
 EMPTY = {
     "search": "This market has no photos",
@@ -23,17 +22,18 @@ def test_each_screen_loads_fails_and_recovers_to_its_empty_state(visit, http, ma
     key = http.post("/v1/keys", json={"name": "a", "role": "write", "markets": [name_of(market)]}).json()["key"]
     visit.failing_requests_expected = True
     visit.sign_in(key)
-    visit.open("plan", market)
-    visit.page.reload()
-    visit.see("They appear once the outline is closed")
+    held = []
     for screen, empty in EMPTY.items():
-        held = []
-        visit.page.route("**/v1/**", lambda route, held=held: held.append(route))
+        # Loaded anew, so that no answer is in memory.
+        visit.open("plan", market)
+        visit.page.reload()
+        visit.see("They appear once the outline is closed")
+        held.clear()
+        visit.page.route("**/v1/**", lambda route: held.append(route))
         visit.open(screen, market)
-        # The screens of models share one answer, which is in memory by the second.
-        if screen != "models":
-            expect(visit.page.get_by_role("status").filter(has_text="Loading")).to_be_attached()
-        eventually(lambda held=held: visit.page.evaluate("1") and held)
+        expect(visit.page.get_by_role("status").filter(has_text="Loading")).to_be_attached()
+        visit.page.route("**/v1/**", lambda route: route.fulfill(**PROBLEM))
+        visit.check(settled=False)
         for route in held:
             route.fulfill(**PROBLEM)
         expect(visit.page.get_by_role("alert")).to_contain_text("It broke.")

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/preact-query";
-import { data } from "../api/client";
+import { ApiError, data } from "../api/client";
 import { api } from "../api/queries";
 import { Loading } from "../parts/States";
 import { SessionContext } from "./context";
@@ -8,6 +8,8 @@ import { Shell } from "./Shell";
 import { SignIn } from "./SignIn";
 import { key } from "./session";
 
+const RETRY_MS = 5000;
+
 export function App() {
   return key.value ? <SignedIn /> : <SignIn />;
 }
@@ -15,6 +17,7 @@ export function App() {
 function SignedIn() {
   const session = useQuery({
     queryKey: ["session"],
+    refetchInterval: ({ state }) => !state.data && RETRY_MS,
     async queryFn() {
       const [about, markets] = await Promise.all([data(api.GET("/v1/console")), data(api.GET("/v1/markets"))]);
       return { ...about, markets: markets.items, mayWrite: about.role !== "read" };
@@ -27,7 +30,8 @@ function SignedIn() {
       </SessionContext.Provider>
     );
   }
-  if (session.error) return <Offline error={session.error} retry={session.refetch} />;
+  // Each new attempt clears the error, and what is kept must stay in view meanwhile.
+  if (session.errorUpdateCount) return <Offline error={session.error ?? new ApiError()} retry={session.refetch} />;
   return (
     <main class="lobby">
       <Loading />
