@@ -3,6 +3,7 @@ import json
 import pytest
 
 from fanlight.shared.jobs.queue import staging_folder
+from fanlight.shared.tables import portion_rows
 from tests.pictures import cut_short, picture, zipped
 from tests.waiting import eventually
 
@@ -108,3 +109,30 @@ def test_a_fault_in_a_whole_file_fails_the_job_and_stores_nothing(server, http, 
 def test_a_request_that_cannot_work_is_refused_at_once(server, market):
     assert send(server, market).status_code == 422
     assert send(server, market, TABLE, columns=["id"]).json()["errors"][0]["field"] == "body.columns"
+
+
+def test_an_import_notices_any_one_change_among_unchanged_rows(server, http, market):
+    table = 'id,price,date,rooms,view,"a ""b"""\n' + "".join(f'{n},100,2020-01-31,3,"s""e\\a",1e20\n' for n in range(6))
+    server.result(send(server, market, table + "6,,,,,\n"))
+    lines = table.splitlines()
+    for at, (old, new) in enumerate([(",100,", ",101,"), ("-31", "-30"), (",3,", ",,"), ("1e20", "")], 1):
+        lines[at] = lines[at].replace(old, new)
+    result = server.result(send(server, market, "\n".join([*lines, "6,,,,,", "7,5,,,,2"])))
+    assert (result["created"], result["updated"], result["unchanged"]) == (1, 4, 3)
+    assert [listing["attributes"] for listing in everything(http, market)[3:]] == [
+        {"view": 's"e\\a'},
+        *[{"view": 's"e\\a', 'a "b"': 1e20}] * 2,
+        {},
+        {'a "b"': 2},
+    ]
+
+
+def test_a_table_of_several_portions_is_stored_as_one(server, http, market):
+    homes = portion_rows(3)
+    table = "id,price,date\n" + "".join(f"{number},100,01/02/2020\n" for number in range(homes))
+    assert server.wait(send(server, market, table + "0,50,13/02/2010\n1,50,02/13/2010\n"))["state"] == "failed"
+    assert everything(http, market) == []
+
+    result = server.result(send(server, market, table + "0,50,13/02/2010\n"))
+    assert (result["imported"], result["created"], result["updated"]) == (homes + 1, homes, 0)
+    assert [sale["date"] for sale in everything(http, market)[0]["sales"]] == ["2010-02-13", "2020-02-01"]

@@ -62,3 +62,15 @@ def test_judges_are_not_lost_in_silence(read):
     assert "no column `judge`" in read("who,left,right,winner\nann,a,b,left\n").notes[0]
     assert "'Ann' and 'ann'" in read("judge,left,right,winner\nAnn,a,b,left\n", judges=["ann"]).notes[0]
     assert "line break" in read('judge,left,right,winner\n"a\nn",a,b,left\n').rejected["reason"][0]
+
+
+def test_ids_that_a_spreadsheet_formatted_as_numbers_are_restored_or_rejected(read):
+    table = read('judge,left,right,winner\nj,"7,819",12,7819\nj,7.12E+09,12,left\n')
+    assert table.votes.select("left", "right", "result").rows() == [("7819", "12", 1)]
+    assert [(row, "lost digits" in reason) for row, reason in table.rejected.rows()] == [(3, True)]
+
+
+def test_a_duration_in_another_unit_does_not_pass_for_seconds(read):
+    table = read("judge,left,right,winner,seconds\nj,x,y,left,4 s\nj,x,y,left,500 ms\nj,x,y,left,2\n")
+    assert table.votes["seconds"].to_list() == [4, None, 2]
+    assert "'seconds', 1 values" in table.notes[0]

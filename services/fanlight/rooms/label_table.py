@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
+from unicodedata import normalize
 
 from fanlight.rooms.schemas import Label
 from fanlight.rooms.vocabulary import make_label
 from fanlight.shared.errors import InvalidInputError
 from fanlight.shared.schemas import RejectedRow
-from fanlight.shared.tables import Table, parse_codes
+from fanlight.shared.tables import Table, parse_ids
 
 _HEADERS = {
     "photo_id": ("photoid",),
@@ -37,7 +38,7 @@ def read_labels(
             known[key][photo_id] = listing_id
 
     labels, rejected = [], [RejectedRow(row=row, reason=reason) for row, reason in table.malformed.items()]
-    columns = [parse_codes(table.cells[header]) for header in found.values()]
+    columns = [parse_ids(table.cells[header]) for header in found.values()]
     for number, *cells in zip(table.rows, *columns, strict=True):
         row = dict(zip(found, cells, strict=True))
         try:
@@ -49,8 +50,8 @@ def read_labels(
 
 
 def _endings(name: str) -> list[str]:
-    """A file may be named with as many of its folders as the user likes."""
-    parts = PurePosixPath(name.lower()).parts
+    """A file may be named with as many of its folders as the user likes. macOS keeps accents apart from letters."""
+    parts = PurePosixPath(normalize("NFC", name).lower()).parts
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError
-from fanlight.shared.tables import Table, parse_clock, parse_codes, parse_text
+from fanlight.shared.tables import ROUNDED_ID, Table, parse_clock, parse_codes, parse_ids, parse_text
 from fanlight.voting.schemas.votes import MOST_SECONDS
 
 NO_JUDGE = "anonymous"
@@ -29,6 +29,7 @@ _HEADERS = {
 }
 _OPTIONAL = {"round": pl.Int32, "seconds": pl.Float64, "time": pl.Int64}
 _RESULTS = {"left": 1.0, "right": 0.0, "draw": 0.5, "tie": 0.5, "equal": 0.5}
+_SECONDS = ["s", "sec", "secs", "second", "seconds"]
 _CODES = ["-1", "0", "0.5", "1", "2", "3", "a", "b"]
 _YEARS = dt.date(1970, 1, 2), dt.date(2200, 1, 1)
 _SAME_VOTE = ["judge", "left_item", "right_item", "result", "time"]
@@ -83,6 +84,9 @@ def read_votes(table: Table, items: Collection[str], judges: Collection[str], *,
             pl.lit(f"An id or a judge's name may have {limits.ID_LENGTH} characters."),
         ),
     ]
+    for name, known in ((left, items), (right, items), (pl.col("judge"), judges)):
+        lost = pl.format("The id '{}' has lost digits in a spreadsheet. Format the column as text.", name)
+        checks.append((name.str.contains(ROUNDED_ID) & ~name.is_in(list(known)), lost))
     for side in () if add_items else (left, right):
         unknown = pl.format("The study has no item '{}'. Add it, or import with `add_items`.", side)
         checks.append((~side.is_in(list(items)), unknown))
@@ -131,7 +135,7 @@ def _columns(table: Table) -> dict[str, str]:
 def _names(cells: pl.Series, known: Collection[str]) -> pl.Series:
     """A name that the study has is taken as written, though it may look like a blank (NA) or a number (2.0)."""
     written = cells.cast(pl.String).str.strip_chars()
-    return written.zip_with(written.is_in(list(known)).fill_null(False), parse_codes(cells))
+    return written.zip_with(written.is_in(list(known)).fill_null(False), parse_ids(cells))
 
 
 def _twins(kind: str, names: set[str]) -> list[str]:
@@ -172,7 +176,8 @@ def _optional(table: Table, found: dict[str, str], field: str, notes: list[str])
     if field == "time":
         values = _times(table, found)
     else:
-        values = table.numbers(header).values
+        numbers = table.numbers(header)
+        values = numbers.values.set(~numbers.units.is_in(_SECONDS).fill_null(True), None)
         sound = values.is_between(0, MOST_SECONDS) & ((field != "round") | ((values >= 1) & (values % 1 == 0)))
         values = values.set(~sound.fill_null(False), None).cast(_OPTIONAL[field])
     if unread := (values.is_null() & parse_codes(table.cells[header]).is_not_null()).sum():

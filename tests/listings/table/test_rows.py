@@ -175,3 +175,27 @@ def test_a_row_with_only_an_address_goes_in_but_one_with_nothing_usable_does_not
 
 def test_headers_that_look_like_patterns_are_plain_names(read):
     assert read("id,^a.*$,*\na,1,x\n").attributes.to_dicts() == [{"a.*$": 1, "Unnamed: 2": "x"}]
+
+
+def test_ids_and_postal_codes_lose_the_marks_of_a_number_format(read):
+    table = read("id;zip\n7,819;98,178\n1.234;98.178\n01,234;981 78\n")
+    assert table.rows.select("id", "postal_code").rows() == [
+        ("7819", "98178"),
+        ("1.234", "98178"),
+        ("01,234", "981 78"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,no\0te,address\na\0,x\0y,Elm\0\n",
+        '{"id": "a\\u0000", "no\\u0000te": "x\\u0000y", "address": "Elm\\u0000"}\n',
+    ],
+)
+def test_no_nul_reaches_the_database(read, text):
+    table = read(text)
+    assert (table.rows.select("id", "address").rows(), table.attributes.to_dicts()) == (
+        [("a", "Elm")],
+        [{"note": "xy"}],
+    )

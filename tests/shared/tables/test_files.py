@@ -1,6 +1,7 @@
 import csv
 import datetime as dt
 import io
+import json
 
 import polars as pl
 import pytest
@@ -41,6 +42,12 @@ def parquet(frame):
     file = io.BytesIO()
     frame.write_parquet(file)
     return file.getvalue()
+
+
+BINARY = {
+    "t.xlsx": workbook(Sales={(0, 0): ["id", "price"], (1, 0): ["a", 100]}),
+    "t.parquet": parquet(pl.DataFrame({"id": ["a"], "price": [100]})),
+}
 
 
 def text(table):
@@ -194,6 +201,7 @@ def test_an_unusable_file_is_refused_with_the_cause(read, content, filename, cau
     "content",
     [
         lambda: "id\n" + "1\n" * (limits.TABLE_ROWS + 100),
+        lambda: "id\n" + "1" * (limits.TABLE_LINE_LENGTH + 1),
         lambda: "a," * limits.TABLE_COLUMNS + "a\n1\n",
         lambda: "a," * 900 + "a\n" + "\n" * 1_000_000,
         lambda: "".join(f'{{"key{number}": 1}}\n' for number in range(limits.TABLE_COLUMNS + 1)),
@@ -226,6 +234,37 @@ def test_noise_is_read_or_refused_but_never_crashes(read, content, filename):
     except FanlightError:
         return
     assert len(table.cells) == len(table.rows)
+
+
+@given(st.sampled_from(["t.xlsx", "t.parquet"]), st.integers(0, 10**6), st.binary(max_size=3), st.booleans())
+def test_a_damaged_binary_file_is_read_or_refused_but_never_crashes(read, filename, place, damage, cut):
+    whole = BINARY[filename]
+    place %= len(whole)
+    try:
+        table = read(whole[:place] + damage + (b"" if cut else whole[place + len(damage) :]), filename)
+    except FanlightError:
+        return
+    assert len(table.cells) == len(table.rows)
+
+
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text("ab.*^$", max_size=3), inner, max_size=2),
+    max_leaves=6,
+)
+
+
+@given(st.lists(st.dictionaries(st.text("ab.*^$ ", max_size=3), JSON_VALUES, max_size=3), min_size=1, max_size=4))
+def test_any_json_objects_give_a_row_each(read, records):
+    table = read("".join(json.dumps({"id": at, **record}) + "\n" for at, record in enumerate(records)), "t.jsonl")
+    assert (table.cells["id"].to_list(), table.malformed) == (list(range(len(records))), {})
+
+
+def test_line_breaks_inside_cells_do_not_count_as_rows(read, monkeypatch):
+    monkeypatch.setattr(limits, "TABLE_ROWS", 100)
+    assert len(read("id,note\n" + '1,"a\nb\nc"\n' * 100).cells) == 100
+    with pytest.raises(TooLargeError, match="more than 100 rows"):
+        read("id,note\n" + "1,a\n" * 101)
 
 
 @pytest.mark.parametrize(

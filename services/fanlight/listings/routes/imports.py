@@ -1,9 +1,12 @@
 import shutil
 import tempfile
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from fastapi import File, Form, Response, UploadFile
+from fastapi.responses import StreamingResponse
 
 from fanlight.listings.schemas import ImportPreview
 from fanlight.listings.store.rejects import rejects_key
@@ -12,7 +15,7 @@ from fanlight.listings.tasks.imports import IMPORT, ImportOrder
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError, NotFoundError
 from fanlight.shared.schemas import Job
-from fanlight.shared.tables import TableOptions, read_table
+from fanlight.shared.tables import TableOptions, open_table
 from fanlight.shared.web.dependencies import ReadMarket, ThePlatform, WriteMarket, api_router
 from fanlight.shared.web.uploads import file_name, parse_json_field
 
@@ -61,19 +64,23 @@ def preview_import(
     chosen = parse_json_field("columns", columns, dict[str, str | None])
     settled = parse_json_field("options", options, TableOptions)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table")
+        scratch, path = Path(folder), Path(folder, "table")
         with path.open("wb") as file:
             shutil.copyfileobj(table.file, file)
-        return preview(read_table(path, file_name(table), settled), market, chosen)
+        return preview(open_table(path, file_name(table), settled, scratch), market, chosen, scratch)
 
 
 @router.get("/{job_id}/rejected.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
 def export_rejected_rows(job_id: str, market: ReadMarket, platform: ThePlatform) -> Response:
     """The rows that a finished import rejected, each after its number and reason. Mend them and import the file."""
     job = platform.jobs.get(job_id, [market.id])
-    content = platform.files.get(rejects_key(market, job.id)) if job.state == "succeeded" else None
-    if content is None:
+    key = rejects_key(market, job.id)
+    if job.state != "succeeded" or not platform.files.has(key):
         raise NotFoundError(f"The job {job_id!r} is not an import of a table that has succeeded.")
-    return Response(
-        content, media_type="text/csv", headers={"Content-Disposition": 'attachment; filename="rejected.csv"'}
-    )
+
+    def content() -> Iterator[bytes]:
+        with platform.files.local(key) as path, path.open("rb") as file:
+            yield from iter(partial(file.read, limits.MEGABYTE), b"")
+
+    download = {"Content-Disposition": 'attachment; filename="rejected.csv"'}
+    return StreamingResponse(content(), media_type="text/csv", headers=download)

@@ -1,15 +1,16 @@
 """Which column holds which field."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import islice
 
 import polars as pl
 
 from fanlight.listings.table import units
 from fanlight.shared import fields
 from fanlight.shared.errors import InvalidInputError
-from fanlight.shared.tables import UNNAMED, Table, parse_text
+from fanlight.shared.tables import UNNAMED, Columns, parse_text
 
 ATTRIBUTES = "attributes"
 AREA_FIELDS = ("living_area", "plot_area")
@@ -100,17 +101,17 @@ _SAMPLE_CELLS = 1000
 
 
 def map_columns(
-    table: Table, chosen: Mapping[str, str | None], kind: fields.MarketKind, currency: str
+    table: Columns, chosen: Mapping[str, str | None], kind: fields.MarketKind, currency: str
 ) -> dict[str, str | None]:
     """Each header's target: the user's choice, or else the field that its name suggests, or else an attribute."""
-    explicit = _resolve(chosen, table.cells.columns)
+    explicit = _resolve(chosen, table.headers)
     names = _NAMES | {"price": _PRICE_NAMES[kind]}
     claims = sorted(
-        (rank, place, column.name, target)
-        for place, column in enumerate(table.cells)
-        if column.name not in explicit
+        (rank, place, header, target)
+        for place, header in enumerate(table.headers)
+        if header not in explicit
         for target, patterns in names.items()
-        if (rank := _rank(column, target, patterns, currency)) is not None
+        if (rank := _rank(table, header, target, patterns, currency)) is not None
     )
     sources = {target: header for header, target in explicit.items() if target in TARGETS}
     ranks = {}
@@ -125,13 +126,13 @@ def map_columns(
 
     recognised = {header: target for target, header in sources.items()}
     return {
-        column.name: explicit.get(column.name, recognised.get(column.name, None if _is_index(column) else ATTRIBUTES))
-        for column in table.cells
+        header: explicit.get(header, recognised.get(header, None if _is_index(table, header) else ATTRIBUTES))
+        for header in table.headers
     }
 
 
 def nearest_mapping(
-    table: Table, chosen: Mapping[str, str | None], kind: fields.MarketKind, currency: str
+    table: Columns, chosen: Mapping[str, str | None], kind: fields.MarketKind, currency: str
 ) -> dict[str, str | None]:
     """`map_columns`, but choices that clash stand as they are, for the user to correct."""
     with suppress(InvalidInputError):
@@ -139,7 +140,7 @@ def nearest_mapping(
     explicit: dict[str, str | None] = {}
     for name, target in chosen.items():
         with suppress(InvalidInputError):
-            explicit |= _resolve({name: target}, table.cells.columns)
+            explicit |= _resolve({name: target}, table.headers)
     return {
         header: explicit.get(header, ATTRIBUTES if target and target in explicit.values() else target)
         for header, target in map_columns(table, {}, kind, currency).items()
@@ -175,9 +176,9 @@ def _resolve(chosen: Mapping[str, str | None], headers: list[str]) -> dict[str, 
     return resolved
 
 
-def _rank(column: pl.Series, target: str, patterns: tuple[str, ...], currency: str) -> int | None:
+def _rank(table: Columns, header: str, target: str, patterns: tuple[str, ...], currency: str) -> int | None:
     """How well a column's name fits a target, 0 being best."""
-    name, unit = units.words(column.name), None
+    name, unit = units.words(header), None
     if (
         name.replace(" ", "") == target.replace("_", "")
         and target in (*fields.FACT_FIELDS, "id")
@@ -185,9 +186,9 @@ def _rank(column: pl.Series, target: str, patterns: tuple[str, ...], currency: s
     ):
         return -1
     if target in AREA_FIELDS:
-        name, unit = units.split_area_unit(column.name)
+        name, unit = units.split_area_unit(header)
     elif target in MONEY_FIELDS:
-        name, _ = units.split_currency(column.name, currency)
+        name, _ = units.split_currency(header, currency)
     name = name.replace(" ", "")
     if not name and unit is None:
         return None
@@ -196,12 +197,13 @@ def _rank(column: pl.Series, target: str, patterns: tuple[str, ...], currency: s
     for rank, pattern in enumerate(patterns):
         if re.fullmatch(pattern, name):
             loose = target in _LOOSE and rank == len(patterns) - 1 and unit is None
-            return None if loose and not _looks_like(target, column) else rank
+            return None if loose and not _looks_like(target, table.portions(header)) else rank
     return None
 
 
-def _looks_like(target: str, column: pl.Series) -> bool:
-    text = parse_text(column.drop_nulls().head(_SAMPLE_CELLS)).drop_nulls()
+def _looks_like(target: str, column: Iterable[pl.Series]) -> bool:
+    given = (cell for cells in column for cell in parse_text(cells.drop_nulls().head(_SAMPLE_CELLS)).drop_nulls())
+    text = pl.Series(list(islice(given, _SAMPLE_CELLS)), dtype=pl.String)
     letters = text.str.replace(r"^[\d\s.,']+", "")
     with_unit = letters.is_in([unit for unit in letters.unique() if units.area_unit(unit)])
     if target == "plot_area":
@@ -230,7 +232,9 @@ def _unusable(sources: Mapping[str, str], ranks: Mapping[str, int]) -> list[str]
     return [target for target in unusable if target in sources]
 
 
-def _is_index(column: pl.Series) -> bool:
+def _is_index(table: Columns, header: str) -> bool:
     """Whether a column is the row counter that pandas and R write."""
-    unnamed = re.fullmatch(rf"{UNNAMED}0(\.\d+| \(\d+\))?|__index_level_0__", column.name)
-    return unnamed is not None and parse_text(column).str.contains(r"^\d+$").all()
+    unnamed = re.fullmatch(rf"{UNNAMED}0(\.\d+| \(\d+\))?|__index_level_0__", header)
+    return unnamed is not None and all(
+        parse_text(cells).str.contains(r"^\d+$").all() for cells in table.portions(header)
+    )

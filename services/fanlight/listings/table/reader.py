@@ -1,50 +1,76 @@
 """Reading a table into listing rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
 from fanlight.listings.schemas import RowWarning
-from fanlight.listings.table.attributes import read_attribute
+from fanlight.listings.table.attributes import Kind, attribute_kind, read_attribute
 from fanlight.listings.table.columns import ATTRIBUTES, map_columns
 from fanlight.listings.table.identity import content_ids
-from fanlight.listings.table.points import whole_points
-from fanlight.listings.table.report import Report
+from fanlight.listings.table.points import warn_of_strays, whole_points
+from fanlight.listings.table.portion import Portion
+from fanlight.listings.table.repeats import by_listing
+from fanlight.listings.table.report import Report, Warnings
 from fanlight.listings.table.values import FieldReader
 from fanlight.shared import fields, limits
-from fanlight.shared.schemas import RejectedRow
-from fanlight.shared.tables import Table, parse_codes
+from fanlight.shared.schemas import Market, RejectedRow
+from fanlight.shared.tables import ROUNDED_ID, PortionedTable, Spool, parse_ids, write_rejected
 
-_ROUNDED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
+_REJECTED_ROWS_LISTED = 100_000
 
 
 @dataclass(frozen=True)
 class ListingTable:
-    rows: pl.DataFrame
-    """The accepted rows in file order: `row`, `id`, `price`, `date`, and the fact fields that the table supplies."""
-    attributes: pl.DataFrame
-    """The same rows' other columns, as floats, booleans or text."""
     mapping: dict[str, str | None]
     """Where each column went. It can be sent back as `columns`."""
+    accepted: int
     rejected: list[RejectedRow]
+    """The first of them. The file has all."""
+    rejected_count: int
+    rejected_file: Path
     warnings: list[RowWarning]
+    portions: Callable[[], Iterator[Portion]]
+    """The accepted rows. Listings come in the file's order, each with all its rows in one portion."""
 
 
 def read_listings(
-    table: Table,
-    *,
-    area_unit: fields.AreaUnit,
-    kind: fields.MarketKind,
-    currency: str,
-    columns: Mapping[str, str | None],
+    table: PortionedTable, market: Market, columns: Mapping[str, str | None], scratch: Path
 ) -> ListingTable:
-    """Read a table for a market. `columns` maps headers to fields, to "attributes", or to None to drop them."""
-    mapping = map_columns(table, columns, kind, currency)
-    headers = {target: header for header, target in mapping.items() if target not in (ATTRIBUTES, None)}
-    report = Report(table)
-    reader = FieldReader(table, headers, report, area_unit, kind, currency)
+    """Read a table to its end, into the folder `scratch`, so that a fault shows before any of it is stored.
 
+    `columns` maps headers to fields, to "attributes", or to None to drop them.
+    """
+    mapping = map_columns(table.columns, columns, market.kind, market.currency)
+    headers = {target: header for header, target in mapping.items() if target not in (ATTRIBUTES, None)}
+    kinds = {header: attribute_kind(table.columns, header) for header in mapping if mapping[header] == ATTRIBUTES}
+    warnings, spool, accepted = Warnings(), Spool(scratch), 0
+    rejected: list[RejectedRow] = []
+    for note in table.notes:
+        warnings.note(None, note)
+    with (rejected_file := scratch / "rejected.csv").open("wb") as file:
+        for some in table:
+            report = Report(some, warnings)
+            reader = FieldReader(some, headers, report, market.area_unit, market.kind, market.currency)
+            spool.add(rows := _read_portion(reader, kinds).in_one().filter(report.accepted))
+            accepted += len(rows)
+            write_rejected(file, some, report.reasons)
+            listed = sorted(report.reasons.items())[: _REJECTED_ROWS_LISTED - len(rejected)]
+            rejected += [RejectedRow(row=row, reason=reason) for row, reason in listed]
+
+    if header := headers.get("latitude") or headers.get("longitude"):
+        warn_of_strays(spool, accepted, header, warnings)
+    portions = by_listing(spool, headers.get("id"), warnings, scratch)
+    return ListingTable(
+        mapping, accepted, rejected, table.height - accepted, rejected_file, warnings.listed(), portions
+    )
+
+
+def _read_portion(reader: FieldReader, kinds: Mapping[str, Kind]) -> Portion:
+    """Rejected rows are still among its rows."""
+    table, report = reader.table, reader.report
     # What can reject a row comes first, so that rejected rows raise no warnings.
     ids = _given_ids(reader)
     dates = reader.date()
@@ -52,12 +78,10 @@ def read_listings(
     facts["date"] = _unknown(reader, pl.Date) if dates is None else dates
     order = ["price", "date", *fields.FACT_FIELDS]
     rows = pl.DataFrame({field: facts[field] for field in order if field in facts})
-    attributes = pl.DataFrame(
-        [read_attribute(table, header, report) for header, target in mapping.items() if target == ATTRIBUTES]
-    )
+    attributes = pl.DataFrame([read_attribute(table, header, kind, report) for header, kind in kinds.items()])
     # Fanlight's own JSON keeps attributes in a nested object.
     attributes = attributes.rename(
-        lambda name: bare if (bare := name.removeprefix("attributes.")) and bare not in mapping else name
+        lambda name: bare if (bare := name.removeprefix("attributes.")) and bare not in table.whole.headers else name
     )
 
     if ids.has_nulls():
@@ -68,10 +92,7 @@ def read_listings(
             ~known.select(pl.any_horizontal(pl.all())).to_series(), None, "The row has no id and no usable value."
         )
         ids = ids.fill_null(content_ids(rows, attributes))
-    rows = rows.select(table.rows.alias("row"), ids.alias("id"), pl.all())
-    _warn_of_repeats(rows, attributes, reader)
-    attributes = attributes.filter(report.accepted) if attributes.width else attributes
-    return ListingTable(rows.filter(report.accepted), attributes, mapping, report.rejected, report.warnings)
+    return Portion(pl.DataFrame([table.rows.alias("row"), ids.alias("id"), *rows]), attributes)
 
 
 def _unknown(reader: FieldReader, dtype: type[pl.DataType]) -> pl.Series:
@@ -82,12 +103,12 @@ def _given_ids(reader: FieldReader) -> pl.Series:
     header = reader.headers.get("id")
     if header is None:
         return _unknown(reader, pl.String)
-    ids = parse_codes(reader.table.cells[header])
+    ids = parse_ids(reader.table.cells[header])
     reader.report.reject(
         ids.str.len_chars() > limits.ID_LENGTH, header, f"The id is longer than {limits.ID_LENGTH} characters."
     )
     reader.report.reject(
-        ids.str.contains(_ROUNDED_ID), header, "The id {} has lost digits in a spreadsheet. Format the column as text."
+        ids.str.contains(ROUNDED_ID), header, "The id {} has lost digits in a spreadsheet. Format the column as text."
     )
     return ids
 
@@ -120,22 +141,3 @@ def _prices(reader: FieldReader, status: pl.Series | None) -> tuple[pl.Series, p
         reader.report.reject(mask & ~offer, reader.headers["price"], f"The price {{}} {fault}.")
     reader.warn("price", faults)
     return prices.set(offer, None), prices.set(~offer, None)
-
-
-def _warn_of_repeats(rows: pl.DataFrame, attributes: pl.DataFrame, reader: FieldReader) -> None:
-    report, header = reader.report, reader.headers.get("id")
-    sale = pl.struct("id", "date")
-    repeated = rows.select(pl.col("id").is_duplicated()).to_series() & report.accepted
-    if not repeated.any():
-        return
-    places = repeated.arg_true()
-    content = content_ids(rows[places].drop("row", "id"), attributes[places] if attributes.width else attributes)
-    again = ~sale.is_first_distinct()
-    if header is not None:
-        again &= pl.struct("id", "date", "content").is_first_distinct()
-    clash = rows[places].with_columns(content=content).select(again).to_series()
-    mask = pl.repeat(False, len(rows), eager=True).scatter(places.filter(clash), True)
-    if header is None:
-        report.warn(mask, None, "The row has no id and is the same as an earlier one, so the two make one listing.")
-    else:
-        report.warn(mask, header, "The id {} and its date repeat an earlier row with other values. The later row wins.")

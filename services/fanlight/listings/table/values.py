@@ -12,7 +12,7 @@ from fanlight.listings.table.columns import AREA_FIELDS, MONEY_FIELDS
 from fanlight.listings.table.report import Report
 from fanlight.shared import fields, limits
 from fanlight.shared.errors import InvalidInputError
-from fanlight.shared.tables import Numbers, Table, parse_codes, parse_months, parse_text, stated
+from fanlight.shared.tables import Numbers, Table, parse_codes, parse_ids, parse_months, parse_text, stated
 
 Faults = dict[str, pl.Series]
 """For each thing that can be wrong with a value, the rows that it is wrong in."""
@@ -38,7 +38,8 @@ class FieldReader:
 
     def text(self, field: str) -> pl.Series:
         header = self.headers[field]
-        text = (parse_codes if field == "postal_code" else parse_text)(self.table.cells[header])
+        cells = self.table.cells[header]
+        text = parse_ids(cells, ",.'") if field == "postal_code" else parse_text(cells)
         longest = _OUTLINE_LENGTH if field == "outline" else limits.TEXT_LENGTH
         too_long = text.str.len_chars() > longest
         self.report.warn(

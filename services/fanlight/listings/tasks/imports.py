@@ -1,18 +1,19 @@
 """The job behind an import: the table's rows, then the zip's photos."""
 
+import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache, partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-import polars as pl
 from pydantic import BaseModel
 
 from fanlight.listings.archive import PhotoArchive, assign, possible_ids
 from fanlight.listings.schemas import ImportResult, RejectedPhoto, RowWarning
 from fanlight.listings.store import markets
-from fanlight.listings.store.bulk import save_rows
+from fanlight.listings.store.bulk import Batch, save_rows
 from fanlight.listings.store.photos import NewPhoto, add_photo, storing_files
 from fanlight.listings.store.rejects import rejects_key
 from fanlight.listings.table import ListingTable, read_listings
@@ -27,13 +28,12 @@ from fanlight.shared.jobs.queue import Json, staged
 from fanlight.shared.jobs.task import RunningJob, Then
 from fanlight.shared.schemas import Market
 from fanlight.shared.service import Platform
-from fanlight.shared.tables import TableOptions, read_table, rejected_rows, write_csv
+from fanlight.shared.tables import TableOptions, open_table
 
 IMPORT = "listings.import"
 FINISH_IMPORT = "listings.finish_import"
 
-_CELLS_PER_TRANSACTION = 100_000
-_REJECTED_ROWS_LISTED = 100_000
+_CELLS_PER_TRANSACTION = 255_000
 _TABLE_SHARE_BESIDE_PHOTOS = 0.03
 _NO_LISTING = "No listing has this id. A listing's photos are ID/* or ID_*, and a folder named like an id decides."
 
@@ -53,13 +53,15 @@ def run_import(platform: Platform, job: RunningJob) -> Then:
     job.progress(0, "Reading the files")
     with ExitStack() as stack:
         # Both files are read before anything is stored, so a fault in either leaves the market as it was.
-        table = run.read_table(order.table_name, order) if order.table_name is not None else None
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fanlight-import-")))
+        table = run.read_table(order.table_name, order, scratch) if order.table_name is not None else None
+        owners = {}
         if order.has_photos:
             path = stack.enter_context(platform.files.local(staged(job.id, "photos")))
             archive = stack.enter_context(closing(PhotoArchive(path)))
             owners = run.find_owners(archive, table)
         if table:
-            run.store_rows(table, _TABLE_SHARE_BESIDE_PHOTOS if order.has_photos else 1)
+            run.store_rows(table, _TABLE_SHARE_BESIDE_PHOTOS if order.has_photos else 1, set(owners.values()))
         if order.has_photos:
             run.store_photos(archive, owners)
     return Then(FINISH_IMPORT, {"result": run.result.model_dump(), "copies": run.copies})
@@ -88,47 +90,47 @@ class _Import:
         """By id, the names of each photo that the zip holds more than once."""
         return {photo_id: names for photo_id, names in self._names.items() if len(names) > 1}
 
-    def read_table(self, name: str, order: ImportOrder) -> ListingTable:
+    def read_table(self, name: str, order: ImportOrder, scratch: Path) -> ListingTable:
         with self._platform.files.local(staged(self._job.id, "table")) as path:
-            table = read_table(path, name, order.options)
-        market = self._market
-        read = read_listings(
-            table, area_unit=market.area_unit, kind=market.kind, currency=market.currency, columns=order.columns
-        )
-        rejected = rejected_rows(table, {one.row: one.reason for one in read.rejected})
-        self._platform.files.put(rejects_key(market, self._job.id), write_csv(rejected))
-        return read
+            table = open_table(path, name, order.options, scratch)
+        self._job.progress(0, "Checking the rows")
+        return read_listings(table, self._market, order.columns, scratch)
 
     def find_owners(self, archive: PhotoArchive, table: ListingTable | None) -> dict[str, str | None]:
         names = [name for name, _ in archive.files]
         candidates = possible_ids(names)
         with self._platform.database.read() as connection:
             ids = set(listing_pks(connection, self._market.id, candidates))
-        return assign(names, ids | candidates.intersection(table.rows["id"] if table else ()))
+        for portion in table.portions() if table else ():
+            ids |= candidates.intersection(portion.rows["id"])
+        return assign(names, ids)
 
-    def store_rows(self, table: ListingTable, share: float) -> None:
+    def store_rows(self, table: ListingTable, share: float, pictured: Set[str | None]) -> None:
         result = self.result
-        result.columns = table.mapping
-        result.rejected, result.rejected_count = table.rejected[:_REJECTED_ROWS_LISTED], len(table.rejected)
-        result.warnings = list(table.warnings)
-        outdated = []
+        result.columns, result.warnings = table.mapping, list(table.warnings)
+        result.rejected, result.rejected_count = table.rejected, table.rejected_count
+        with table.rejected_file.open("rb") as file:
+            self._platform.files.put(rejects_key(self._market, self._job.id), file)
+        outdated, example = 0, None
         headers = [header.strip() for header in table.mapping]
-        for rows, attributes in _portions(table):
-            self._job.progress(share * result.imported / table.rows.height, "Storing listings")
+        at_a_time = _CELLS_PER_TRANSACTION // max(20, len(headers))
+        parts = (part for portion in table.portions() for part in portion.split(at_a_time))
+        for batch in _one_ahead(Batch.of(self._market.id, rows.drop("row"), attributes) for rows, attributes in parts):
+            self._job.progress(share * result.imported / table.accepted, "Storing listings")
             with self._job.write() as connection:
                 markets.require_unchanged(connection, self._market)
-                saved = save_rows(connection, self._market.id, rows, attributes, headers)
+                saved = save_rows(connection, self._market.id, batch, headers)
                 if saved.index_is_behind:
                     self._job.spawn(connection, SYNC_INDEX, {})
-            result.imported += rows.height
+            result.imported += batch.rows.height
             result.created += saved.created
             result.updated += saved.updated
             result.unchanged += saved.unchanged
-            outdated += saved.outdated
-            self._past_sale_pks |= saved.past_sale_pks
+            outdated, example = outdated + len(saved.outdated), example or next(iter(saved.outdated), None)
+            self._past_sale_pks |= {name: pk for name, pk in saved.past_sale_pks.items() if name in pictured}
         if outdated:
             message = (
-                f"The rows of {len(outdated):,} listings, such as {outdated[0]!r}, changed nothing: "
+                f"The rows of {outdated:,} listings, such as {example!r}, changed nothing: "
                 "they record no sale, and the home has a sale on or after their date."
             )
             result.warnings.append(RowWarning(row=None, column=None, message=message))
@@ -176,12 +178,10 @@ class _Import:
         self.result.rejected_photos.append(RejectedPhoto(name=name, reason=reason))
 
 
-def _portions(table: ListingTable) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """In the file's order, a transaction's worth at a time, with all the rows of a listing together."""
-    listings_at_a_time = _CELLS_PER_TRANSACTION // max(20, len(table.mapping))
-    part = (pl.col("row").min().over("id").rank("dense") - 1) // listings_at_a_time
-    for positions in table.rows.with_row_index("at").group_by(part, maintain_order=True).agg("at")["at"]:
-        yield (
-            table.rows[positions].drop("row"),
-            table.attributes[positions] if table.attributes.width else pl.DataFrame(),
-        )
+def _one_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Another core makes the next batch while the database writes this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while batch := coming.result():
+            coming = pool.submit(next, batches, None)
+            yield batch

@@ -1,31 +1,50 @@
 """Tables as people save them: reading the files, parsing their cells, and writing exports."""
 
-from fanlight.shared.tables.cells import as_written, parse_booleans, parse_codes, parse_text, stated
+from fanlight.shared.tables.cells import (
+    ROUNDED_ID,
+    as_written,
+    parse_booleans,
+    parse_codes,
+    parse_ids,
+    parse_text,
+    stated,
+)
+from fanlight.shared.tables.columns import Columns
 from fanlight.shared.tables.dates import parse_clock, parse_dates, parse_months
 from fanlight.shared.tables.export import write_csv
-from fanlight.shared.tables.formats import read_table, read_text
+from fanlight.shared.tables.formats import open_table, read_table, read_text
 from fanlight.shared.tables.layout import UNNAMED
 from fanlight.shared.tables.numbers import Numbers, parse_numbers
-from fanlight.shared.tables.rejects import rejected_rows
-from fanlight.shared.tables.table import Table, TableOptions, squeeze
+from fanlight.shared.tables.options import TableOptions
+from fanlight.shared.tables.portions import PortionedTable
+from fanlight.shared.tables.rejects import write_rejected
+from fanlight.shared.tables.spool import Spool, portion_rows
+from fanlight.shared.tables.table import Table, squeeze
 
 __all__ = [
+    "ROUNDED_ID",
     "UNNAMED",
+    "Columns",
     "Numbers",
+    "PortionedTable",
+    "Spool",
     "Table",
     "TableOptions",
     "as_written",
+    "open_table",
     "parse_booleans",
     "parse_clock",
     "parse_codes",
     "parse_dates",
+    "parse_ids",
     "parse_months",
     "parse_numbers",
     "parse_text",
+    "portion_rows",
     "read_table",
     "read_text",
-    "rejected_rows",
     "squeeze",
     "stated",
     "write_csv",
+    "write_rejected",
 ]

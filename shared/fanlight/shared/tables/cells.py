@@ -2,6 +2,9 @@
 
 import polars as pl
 
+ROUNDED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
+"""What a spreadsheet makes of a long id. Different ids can become the same."""
+
 _BLANKS = ["", "-", "--", "\u2013", "\u2014", "?"] + [
     spelling
     for word in ("N/A", "#N/A", "NA", "<NA>", "N.A.", "NaN", "NaT", "Null", "\\N")
@@ -50,6 +53,13 @@ def parse_codes(cells: pl.Series) -> pl.Series:
     if not text.str.contains(r"^=|\.0$").any():
         return text
     return text.str.replace(r'^="(.+)"$|^(\d+)\.0$', "${1}${2}")
+
+
+def parse_ids(cells: pl.Series, marks: str = ",") -> pl.Series:
+    """Codes, without the `marks` that a spreadsheet's number format puts between thousands. 1.234 may be meant."""
+    codes = parse_codes(cells)
+    grouped = codes.str.contains(rf"^[1-9][0-9]{{0,2}}([{marks}][0-9]{{3}})+$").fill_null(False)
+    return codes.str.replace_all(r"\D", "").zip_with(grouped, codes) if grouped.any() else codes
 
 
 def parse_booleans(cells: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Literal
 
@@ -30,18 +30,22 @@ _EXCEL_EPOCH = dt.date(1899, 12, 30)
 _UNIX_EPOCH = dt.date(1970, 1, 1)
 
 
-def parse_dates(cells: pl.Series, order: DateOrder | None = None) -> pl.Series:
+def parse_dates(
+    cells: pl.Series, order: DateOrder | None = None, settle: Callable[[], DateOrder | None] | None = None
+) -> pl.Series:
     """Parse a column, dropping times of day. A month with no day gives its first day.
 
-    Dates like 01/02/2024 take `order`, or else the one order that fits all the others in the column.
+    Dates like 01/02/2024 take `order`, or else the one order that fits all the others in the column. If `cells`
+    is only a part of its column, `settle` gives that order.
     """
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.date()
     distinct = cells.drop_nulls().unique(maintain_order=True)
-    days = stated(distinct).str.normalize("NFKC").str.replace(_TIME, "")
+    days = _days(distinct)
     # Ten years hold under 4,000 days, so even a huge column leaves little to parse.
     readings = {text: _readings(text, order) for text in days.drop_nulls().unique(maintain_order=True)}
-    order = order or _settle_order(cells.name, readings)
+    if order is None and any(len(set(filter(None, options.values()))) > 1 for options in readings.values()):
+        order = settle() if settle else settle_order(cells.name, [distinct])
     dates = {text: options.get(None) or _in_order(options, order) for text, options in readings.items()}
     parsed = pl.Series([dates.get(text) for text in days], dtype=pl.Date)
     if distinct.is_empty():
@@ -81,7 +85,17 @@ def _in_order(options: _Readings, order: DateOrder | None) -> dt.date | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _settle_order(column: str, readings: Mapping[str, _Readings]) -> DateOrder | None:
+def _days(cells: pl.Series) -> pl.Series:
+    return stated(cells).str.normalize("NFKC").str.replace(_TIME, "")
+
+
+def settle_order(column: str, portions: Iterable[pl.Series]) -> DateOrder | None:
+    """The order that fits all the dates of a column. It is an error if a date could still be read in two ways."""
+    readings: dict[str, _Readings] = {}
+    for cells in portions:
+        for text in _days(cells.unique(maintain_order=True)).drop_nulls().unique(maintain_order=True):
+            if text not in readings and "dmy" in (options := _readings(text)):
+                readings[text] = options
     fitting = [{order for order, date in options.items() if date and order} for options in readings.values()]
     common = set.intersection(*filter(None, fitting)) if any(fitting) else set()
     for text, options in readings.items():

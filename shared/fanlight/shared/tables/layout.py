@@ -9,7 +9,7 @@ import polars as pl
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError
 from fanlight.shared.tables.cells import parse_text
-from fanlight.shared.tables.table import TableOptions
+from fanlight.shared.tables.options import TableOptions
 
 UNNAMED = "Unnamed: "
 """Starts the name of a column that has none. Its position follows, from 0, as in pandas."""
@@ -23,11 +23,12 @@ _AREA_OR_MONEY = r"(?i)\p{Sc}|[mt][2²]|sq|acre|^[(\[]"
 _NOTE = r"^[#*`©]|: |(\S+ +){8}"
 _TOTAL = r"(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|summa|totalt|totale|totaal|итого)\s*:?\s*$"
 _AVERAGE = r"(?i)^\s*average\s*:?\s*$"
+_SUMMARY = "The row holds totals."
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows under a header, as one of the formats gives them."""
+    """A portion of the rows under a header, as one of the formats gives them. A later one may add columns."""
 
     cells: pl.DataFrame
     names: list[str | None]
@@ -90,7 +91,7 @@ def name_columns(names: list[str | None], notes: list[str]) -> list[str]:
     for place, given in enumerate(names):
         # Polars takes the names * and ^...$ for patterns.
         name = wanted = (
-            re.sub(r"^\*$|^\^+(?=.*\$$)", "", normalize("NFC", given or "").strip(), flags=re.DOTALL)
+            re.sub(r"^\*$|^\^+(?=.*\$$)", "", normalize("NFC", given or "").replace("\0", "").strip(), flags=re.DOTALL)
             or f"{UNNAMED}{place}"
         )
         if len(name) > limits.TEXT_LENGTH:
@@ -115,16 +116,27 @@ def any_filled(cells: pl.DataFrame) -> pl.Series:
     return pl.repeat(True, len(cells), eager=True).scatter(blank, False)
 
 
-def non_records(cells: pl.DataFrame, rows: pl.Series) -> dict[int, str]:
-    """The totals and notes among the rows, by row number."""
-    if cells.width < 3:
-        return {}
-    label = cells.select(pl.coalesce(pl.nth(0, 1, 2).cast(pl.String))).to_series()
-    # "Average" is also a home's condition or grade. As a summary it comes once, and no record follows it.
-    average = label.str.contains(_AVERAGE).fill_null(False)
-    summary = label.str.contains(_TOTAL).fill_null(False) | (average & (average.sum() == 1))
-    prose = cells.to_series().cast(pl.String).str.contains(_NOTE)
-    notes = rows.filter(prose).filter(~any_filled(cells.filter(prose)[:, 1:]))
-    last_record = rows.filter(label.is_not_null() & ~summary & ~rows.is_in(notes.implode())).to_numpy().max(initial=0)
-    totals = rows.filter(summary & (~average | (rows > last_record)))
-    return dict.fromkeys(notes, "The row is a note, not a record.") | dict.fromkeys(totals, "The row holds totals.")
+class NonRecords:
+    """Finds the totals and notes among the rows, by row number."""
+
+    def __init__(self) -> None:
+        self._averages: list[int] = []
+        self._last_record = 0
+
+    def among(self, cells: pl.DataFrame, rows: pl.Series) -> dict[int, str]:
+        """Those of the next portion."""
+        if cells.width < 3:
+            return {}
+        label = cells.select(pl.coalesce(pl.nth(0, 1, 2).cast(pl.String))).to_series()
+        average, total = (label.str.contains(pattern).fill_null(False) for pattern in (_AVERAGE, _TOTAL))
+        prose = cells.to_series().cast(pl.String).str.contains(_NOTE)
+        notes = rows.filter(prose).filter(~any_filled(cells.filter(prose)[:, 1:]))
+        records = rows.filter(label.is_not_null() & ~average & ~total & ~rows.is_in(notes.implode()))
+        self._last_record = records.to_numpy().max(initial=self._last_record)
+        self._averages += rows.filter(average).head(2).to_list()
+        return dict.fromkeys(notes, "The row is a note, not a record.") | dict.fromkeys(rows.filter(total), _SUMMARY)
+
+    def at_the_end(self) -> dict[int, str]:
+        """A home's condition or grade may be "Average" too. As a summary it comes once, and no record follows it."""
+        summary = len(self._averages) == 1 and self._averages[0] > self._last_record
+        return dict.fromkeys(self._averages, _SUMMARY) if summary else {}

@@ -1,17 +1,20 @@
 """Numbers as people write them: 1,234.5, 1.234,5, 1 234,5, (12), $450,000 and 54 m2."""
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import polars as pl
 
 from fanlight.shared.errors import InvalidInputError
-from fanlight.shared.tables.cells import stated
+from fanlight.shared.tables.cells import parse_text, stated
 
 DecimalMark = Literal[".", ","]
 MARKS: tuple[DecimalMark, ...] = (".", ",")
+ANY_NUMBER = (-math.inf, math.inf)
 
 _PARTS = (
     r"^(?<open>\()?(?<sign>[-+±])? ?(?<before>(?:\p{L}\.|[\p{L}\p{Sc} ])*)(?<inner>[-+])?"
@@ -21,7 +24,8 @@ _PARTS = (
 # The shapes that are valid for each decimal mark. India groups by twos above the thousands.
 _WITH_POINT = r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d+)?$"
 _WITH_COMMA = r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$"
-THREE_AFTER_POINT = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
+THREE_AFTER_POINT = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_MONEY = r"^(\p{Sc}|kr)$"
 _CELLS_PER_WITNESS = 50
 
 
@@ -38,48 +42,71 @@ class Numbers:
 
 
 def parse_numbers(
-    cells: pl.Series,
-    *,
-    decimal: DecimalMark | None = None,
-    likely_decimal: Callable[[], DecimalMark | None] = lambda: None,
-    within: tuple[float, float] = (-math.inf, math.inf),
-    large: bool = False,
+    cells: pl.Series, *, decimal: DecimalMark | None = None, within: tuple[float, float] = ANY_NUMBER
 ) -> Numbers:
-    """Parse a column. Each cell speaks for itself, unless it is like 1.234, which can be read in two ways.
+    """Parse a column that stands alone."""
+    return read_numbers(cells, cache(lambda: settle_mark(lambda: [cells], decimal, within)))
 
-    Those are settled by the first of these that decides: `within`, the range of possible values; `decimal`, the user's
-    word; the column's other cells; a currency sign; and `likely_decimal`, which asks the rest of the table. A `large`
-    quantity, such as a price, is seldom given to three decimals, so the rest of the table cannot decide that it is.
+
+def read_numbers(cells: pl.Series, mark: Callable[[], DecimalMark]) -> Numbers:
+    """Each cell speaks for itself, unless it is like 1.234, which can be read in two ways. Then `mark` is asked."""
+    no_units = pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+    if cells.dtype.is_numeric():
+        values = cells.cast(pl.Float64).fill_nan(None)
+        infinite = values.is_infinite().fill_null(False)
+        return Numbers(values.set(infinite, None), no_units, infinite)
+
+    # The fast path, for the cells that a machine could have written.
+    text = cells if cells.dtype == pl.String else parse_text(cells)
+    plain = _plain_numbers(text)
+    if _with_points(text).str.contains(THREE_AFTER_POINT).any() and mark() == ",":
+        plain = plain.set(text.str.contains(THREE_AFTER_POINT), None)
+    if plain.null_count() == text.null_count():
+        return Numbers(plain, no_units, no_units.is_not_null())
+
+    readings = _readings(text.filter(plain.is_null()).drop_nulls().unique())
+    preferred = mark() if (readings["."] != readings[","]).any() else "."
+    readings = readings.select("cell", "unit", "stated", value=pl.coalesce(preferred, ".", ","))
+    found = text.to_frame("cell").join(readings, on="cell", how="left", maintain_order="left")
+    values = plain.fill_null(found["value"])
+    return Numbers(values, found["unit"], found["stated"].fill_null(False) & values.is_null())
+
+
+def settle_mark(
+    column: Callable[[], Iterable[pl.Series]],
+    decimal: DecimalMark | None,
+    within: tuple[float, float],
+    *,
+    large: bool = False,
+    likely_decimal: Callable[[], DecimalMark | None] = lambda: None,
+) -> DecimalMark:
+    """The decimal mark of the cells like 1.234, in a column of text that comes in portions.
+
+    The first of these that decides: `within`, the range of possible values; `decimal`, the user's word; the column's
+    other cells; a currency sign; and `likely_decimal`, which asks the rest of the table. A `large` quantity, such as a
+    price, is seldom given to three decimals, so the rest of the table cannot decide that it is.
     """
-    plain = _plain_numbers(cells, decimal)
-    if plain is not None:
-        infinite = plain.is_infinite().fill_null(False)
-        return Numbers(plain.set(infinite, None), pl.repeat(None, len(cells), dtype=pl.String, eager=True), infinite)
-
-    readings = _readings(cells.drop_nulls().unique(maintain_order=True))
-    doubtful = readings.filter(pl.col(".") != pl.col(","))
-    mark: DecimalMark | None = "."
-    if doubtful.height:
-        mark = _by_range(doubtful, within) or decimal or _by_column(readings, doubtful) or _by_currency(doubtful)
-        if (
-            mark is None
-            and (likely := likely_decimal())
-            and not (large and doubtful["cell"].str.contains(likely, literal=True).any())
-        ):
-            mark = likely
-    if mark is None:
-        cell, point, comma = doubtful.select("cell", ".", ",").row(0)
-        small, big = sorted((point, comma), key=abs)
-        raise InvalidInputError(
-            f"In column {cells.name!r}, {cell!r} could be {small:g} or {big:g}. "
-            'Set the option `decimal` to the table\'s decimal mark, "." or ",".'
-        )
-    readings = readings.with_columns(value=pl.coalesce(mark, ".", ","))
-    found = cells.to_frame("cell").join(
-        readings.select("cell", "value", "unit", "stated"), on="cell", how="left", maintain_order="left"
-    )
-    return Numbers(
-        found["value"].alias(cells.name), found["unit"], found["stated"].fill_null(False) & found["value"].is_null()
+    if decimal != "," and _written_by_a_machine(column(), decimal):
+        return "."
+    witnesses, count, kinds = Counter[DecimalMark](), 0, []
+    for cells in column():
+        readings = _readings(cells.drop_nulls().unique(maintain_order=True))
+        doubtful = readings.filter(pl.col(".") != pl.col(","))
+        witnesses.update(_witnesses(readings))
+        count += doubtful.height
+        kinds.append(_one_of_each_kind(doubtful, within).with_columns(column=pl.lit(cells.name)))
+    doubtful = pl.concat(kinds)
+    mark = _by_range(doubtful, within) or decimal or _by_column(witnesses, count) or _by_currency(doubtful)
+    if mark:
+        return mark
+    likely = likely_decimal()
+    if likely and not (large and doubtful["cell"].str.contains(likely, literal=True).any()):
+        return likely
+    name, cell, point, comma = doubtful.select("column", "cell", ".", ",").row(0)
+    small, big = sorted((point, comma), key=abs)
+    raise InvalidInputError(
+        f"In column {name!r}, {cell!r} could be {small:g} or {big:g}. "
+        'Set the option `decimal` to the table\'s decimal mark, "." or ",".'
     )
 
 
@@ -89,21 +116,31 @@ def decimal_marks(cells: pl.Series) -> set[DecimalMark]:
     return {mark for mark, count in _witnesses(readings).items() if count}
 
 
-def _plain_numbers(cells: pl.Series, decimal: DecimalMark | None) -> pl.Series | None:
-    """The fast path, for a column that a machine wrote."""
-    if cells.dtype.is_numeric():
-        return cells.cast(pl.Float64).fill_nan(None)
-    if cells.dtype != pl.String:
-        return None
-    values = cells.cast(pl.Float64, strict=False)
-    if values.null_count() > cells.null_count() or not values.is_finite().all():
-        return None
-    if decimal == ".":
-        return values
-    pointed = cells.filter(cells.str.contains(".", literal=True))
-    doubtful = pointed.str.contains(THREE_AFTER_POINT).sum()
-    settled = decimal is None and (len(pointed) - doubtful) * _CELLS_PER_WITNESS >= doubtful
-    return values if settled or not doubtful else None
+def _plain_numbers(text: pl.Series) -> pl.Series:
+    values = text.cast(pl.Float64, strict=False)
+    finite = values.is_finite()
+    return values if finite.all() else values.set(~finite, None)
+
+
+def _with_points(text: pl.Series) -> pl.Series:
+    return text.filter(text.str.contains(".", literal=True))
+
+
+def _written_by_a_machine(column: Iterable[pl.Series], decimal: DecimalMark | None) -> bool:
+    pointed = doubtful = 0
+    for cells in column:
+        if _plain_numbers(cells).null_count() > cells.null_count():
+            return False
+        some = _with_points(cells)
+        pointed, doubtful = pointed + len(some), doubtful + int(some.str.contains(THREE_AFTER_POINT).sum())
+    return decimal == "." or (pointed - doubtful) * _CELLS_PER_WITNESS >= doubtful
+
+
+def _one_of_each_kind(doubtful: pl.DataFrame, within: tuple[float, float]) -> pl.DataFrame:
+    """All that `settle_mark` asks of doubtful cells is whether there is any of a kind."""
+    pointed = pl.col("cell").str.contains(".", literal=True)
+    kind = pl.struct(pl.col(*MARKS).is_between(*within), pointed, pl.col("unit").str.contains(_MONEY))
+    return doubtful.filter(kind.is_first_distinct())
 
 
 def _readings(cells: pl.Series) -> pl.DataFrame:
@@ -152,14 +189,12 @@ def _by_range(doubtful: pl.DataFrame, within: tuple[float, float]) -> DecimalMar
     return _only([mark for mark in MARKS if doubtful[mark].is_between(*within).any()])
 
 
-def _by_column(readings: pl.DataFrame, doubtful: pl.DataFrame) -> DecimalMark | None:
+def _by_column(witnesses: Mapping[DecimalMark, int], doubtful: int) -> DecimalMark | None:
     # One stray 199.5 must not turn thousands of prices like 250.000 into fractions.
-    return _only(
-        [mark for mark, count in _witnesses(readings).items() if count * _CELLS_PER_WITNESS >= doubtful.height]
-    )
+    return _only([mark for mark, count in witnesses.items() if count * _CELLS_PER_WITNESS >= doubtful])
 
 
 def _by_currency(doubtful: pl.DataFrame) -> DecimalMark | None:
     """Currencies with a sign of their own have at most two decimals, so the mark in $1,234 or 1.234 € groups."""
-    money = doubtful.filter(pl.col("unit").str.contains(r"^(\p{Sc}|kr)$"))
+    money = doubtful.filter(pl.col("unit").str.contains(_MONEY))
     return _only([mark for mark in MARKS if money.height and not money["cell"].str.contains(mark, literal=True).any()])

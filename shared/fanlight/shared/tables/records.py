@@ -1,9 +1,8 @@
 """The formats whose values carry their own names and types: Parquet and JSON Lines."""
 
-import io
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,26 +12,30 @@ import polars.selectors as cs
 
 from fanlight.shared.errors import InvalidInputError
 from fanlight.shared.tables.layout import Grid
+from fanlight.shared.tables.spool import in_portions, portion_rows
 from fanlight.shared.tables.table import check_size
+from fanlight.shared.tables.text import TextFile
 
-_BATCH_LINES = 20_000
+# A portion is cut before its keys are known, and Python's objects are large.
+_COLUMNS_ALLOWED_FOR = 100
 _DEEPEST = 4
 # Python's own JSON writer spells an unknown number NaN. The first branch steps over strings.
-_NOT_FINITE = re.compile(rb'("(?:[^"\\\n]|\\.)*+"?)|NaN|-?Infinity')
+_NOT_FINITE = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|NaN|-?Infinity')
 
 
-def read_parquet(path: Path) -> Grid:
+def read_parquet(path: Path) -> Iterator[Grid]:
     try:
         with path.open("rb") as file:
             scan = pl.scan_parquet(file)
-            check_size(scan.select(pl.len()).collect().item(), scan.collect_schema().len())
-            cells = scan.collect()
+            while structs := scan.select(cs.struct()).collect_schema().names():
+                scan = scan.unnest(structs, separator=".")
+            height, names = scan.select(pl.len()).collect().item(), scan.collect_schema().names()
+            check_size(height, len(names))
+            for start in range(0, height, step := portion_rows(len(names))):
+                cells = pl.DataFrame([_simple(column) for column in scan.slice(start, step).collect()])
+                yield Grid(cells, list(names), pl.int_range(start + 1, start + len(cells) + 1, eager=True))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InvalidInputError("The file is not a whole Parquet file. It may be cut off.") from error
-    while structs := cells.select(cs.struct()).columns:
-        cells = cells.unnest(structs, separator=".")
-    cells = pl.DataFrame([_simple(column) for column in cells])
-    return Grid(cells, list(cells.columns), pl.int_range(1, len(cells) + 1, eager=True))
 
 
 def _simple(column: pl.Series) -> pl.Series:
@@ -47,41 +50,37 @@ def _simple(column: pl.Series) -> pl.Series:
     return pl.Series(column.name, [_as_text(value) for value in column.to_list()], pl.String)
 
 
-def read_json_lines(data: bytes) -> Grid:
-    check_size(data.count(b"\n"), 0)
-    strays: dict[int, str] = {}
-    records = _records(data, strays)
-    rows: list[int] = []
-    batches = []
+def read_json_lines(text: TextFile) -> Iterator[Grid]:
+    check_size(text.line_ends, 0)
     keys: dict[str, None] = {}
-    while batch := dict(islice(records, _BATCH_LINES)):
-        rows += batch
-        columns = dict(_columns(list(batch.values())))
+    done, cut = 0, False
+    for lines in in_portions(text.lines(), _COLUMNS_ALLOWED_FOR):
+        records = [_record(line) for line in lines]
+        columns = dict(_columns([record or {} for record in records]))
         keys |= dict.fromkeys(columns)
-        check_size(len(rows), len(keys))
-        batches.append(pl.DataFrame(columns, height=len(batch)))
+        check_size(text.line_ends, len(keys))
+        rows = pl.int_range(done + 1, done + len(lines) + 1, eager=True)
+        done += len(lines)
+        strays = {row: line.strip() for row, line, record in zip(rows, lines, records, strict=True) if record is None}
+        cut = done in strays and not lines[-1].endswith("\n")
+        unknown = pl.repeat(None, len(lines), eager=True)
+        cells = pl.DataFrame({str(place): columns.get(key, unknown) for place, key in enumerate(keys)})
+        malformed = dict.fromkeys(strays, "The line is not a JSON object.")
+        yield Grid(cells, list(keys), rows, malformed=malformed, surplus=strays)
     if not keys:
         raise InvalidInputError('The file is not JSON Lines: each line must be one JSON object, such as {"id": 1}.')
-    last_line = data.count(b"\n") + 1
-    if last_line in strays:
-        raise InvalidInputError(f"The file is cut off: it ends in the middle of line {last_line:,}.")
-    cells = pl.concat(_same_types(batches), how="diagonal_relaxed")
-    malformed = dict.fromkeys(strays, "The line is not a JSON object.")
-    return Grid(cells, list(cells.columns), pl.Series(rows), malformed=malformed, surplus=strays)
+    if cut:
+        raise InvalidInputError(f"The file is cut off: it ends in the middle of line {done:,}.")
 
 
-def _records(data: bytes, strays: dict[int, str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    if b"NaN" in data or b"Infinity" in data:
-        data = _NOT_FINITE.sub(lambda match: match[1] or b"null", data)
-    for number, line in enumerate(io.BytesIO(data), 1):
-        try:
-            record = orjson.loads(line)
-        except orjson.JSONDecodeError:
-            record = None
-        if isinstance(record, dict):
-            yield number, record
-        elif line.strip():
-            strays[number] = line.decode().strip()
+def _record(line: str) -> dict[str, Any] | None:
+    if "NaN" in line or "Infinity" in line:
+        line = _NOT_FINITE.sub(lambda match: match[1] or "null", line)
+    try:
+        record = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return None if line.strip() else {}
+    return record if isinstance(record, dict) else None
 
 
 def _columns(records: list[dict[str, Any]], prefix: str = "", depth: int = 1) -> Iterator[tuple[str, pl.Series]]:
@@ -103,13 +102,6 @@ def _columns(records: list[dict[str, Any]], prefix: str = "", depth: int = 1) ->
             yield prefix + key, whole
         else:
             yield prefix + key, pl.Series([_as_text(value) for value in values], dtype=pl.String)
-
-
-def _same_types(batches: list[pl.DataFrame]) -> list[pl.DataFrame]:
-    """Polars would make a 1 of true where another batch has numbers."""
-    booleans = {name for batch in batches for name in batch.select(cs.boolean()).columns}
-    mixed = booleans & {name for batch in batches for name in batch.select(cs.numeric()).columns}
-    return [batch.cast(dict.fromkeys(mixed & set(batch.columns), pl.String)) for batch in batches]
 
 
 def _as_text(value: Any) -> str | None:

@@ -2,17 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import IO
 
 import polars as pl
 
 from fanlight.shared.tables.cells import as_written
+from fanlight.shared.tables.export import write_csv
 from fanlight.shared.tables.layout import Grid
 from fanlight.shared.tables.table import Table
 
 _ADDED = ["Rejected row", "Rejected because"]
 
 
-def rejected_rows(table: Table, reasons: Mapping[int, str]) -> pl.DataFrame:
+def write_rejected(file: IO[bytes], table: Table, reasons: Mapping[int, str]) -> None:
+    """Add those of a portion to the file."""
+    if reasons or not file.tell():
+        rows = _rejected_rows(table, reasons)
+        header = len(write_csv(rows.clear())) if file.tell() else 0
+        file.write(write_csv(rows)[header:])
+
+
+def _rejected_rows(table: Table, reasons: Mapping[int, str]) -> pl.DataFrame:
     """Each row's number, reason and cells, as text. Surplus cells stay past the header, until someone mends them."""
     schema = dict.fromkeys([*table.cells.columns, ""], pl.String)
     wanted = table.rows.is_in(list(reasons))

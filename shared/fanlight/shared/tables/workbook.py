@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from string import ascii_uppercase
 
@@ -12,12 +13,15 @@ from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError, TooLargeError
 from fanlight.shared.tables.layout import Grid, find_header, head_rows
 from fanlight.shared.tables.numbers import THREE_AFTER_POINT
-from fanlight.shared.tables.table import TableOptions, check_size
+from fanlight.shared.tables.options import TableOptions
+from fanlight.shared.tables.spool import portion_rows
+from fanlight.shared.tables.table import check_size
 
 _CHUNK_BYTES = 8 * limits.MEGABYTE
 
 
-def read_workbook(path: Path, options: TableOptions, notes: list[str]) -> Grid:
+def read_workbook(path: Path, options: TableOptions, notes: list[str]) -> Iterator[Grid]:
+    """The library reads a sheet whole."""
     try:
         _check_extent(path)
         book = fastexcel.read_excel(path.read_bytes())
@@ -32,7 +36,9 @@ def read_workbook(path: Path, options: TableOptions, notes: list[str]) -> Grid:
         raise InvalidInputError(
             "The file is not a whole XLSX workbook. It may be cut off, or have a password."
         ) from error
-    return Grid(cells, names, pl.int_range(above + 1, above + len(cells) + 1, eager=True), header_row)
+    for portion in cells.iter_slices(portion_rows(cells.width)):
+        yield Grid(portion, names, pl.int_range(above + 1, above + len(portion) + 1, eager=True), header_row)
+        above += len(portion)
 
 
 def _numbers_beyond_doubt(book: fastexcel.ExcelReader, name: str, above: int, cells: pl.DataFrame) -> pl.DataFrame:
