@@ -119,7 +119,7 @@ CASES = {
     "empty plans": (lambda: plans(b""), "is empty"),
     "cut plans": (lambda: plans(b'{"outline": "POLY'), "line 1: The line is not one whole JSON object"),
     "deep plan": (lambda: plans('{"outline": ' + nested(100_000)), "line 1: JSON may be nested 200"),
-    "long plan": (lambda: plans('{"outline": [' + "[]," * 20_000_000 + "[]]}"), "line 1: A line may have 8 MB"),
+    "long plan": (lambda: plans('{"outline": [' + "[]," * 20_000_000 + "[]]}"), "Line 1 has more than 16,000,000"),
     "many plans": (lambda: plans(b"{}\n" * (limits.TRAINING_PLANS + 1)), "200,000 plans"),
 }
 

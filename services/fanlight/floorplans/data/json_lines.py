@@ -57,8 +57,6 @@ def read_json_lines(path: Path, name: str, intake: Intake) -> None:
 
 
 def _read_line(text: bytes) -> _Line:
-    if len(text) > limits.PLAN_LINE_BYTES:
-        raise InvalidInputError(f"A line may have {limits.PLAN_LINE_BYTES // limits.MEGABYTE} MB.")
     try:
         return _Line.model_validate_json(text)
     except ValidationError as error:
