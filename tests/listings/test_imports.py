@@ -136,3 +136,17 @@ def test_a_table_of_several_portions_is_stored_as_one(server, http, market):
     result = server.result(send(server, market, table + "0,50,13/02/2010\n"))
     assert (result["imported"], result["created"], result["updated"]) == (homes + 1, homes, 0)
     assert [sale["date"] for sale in everything(http, market)[0]["sales"]] == ["2010-02-13", "2020-02-01"]
+
+
+def test_each_home_of_a_register_gets_its_own_earlier_sales(server, http, market):
+    def register(*years):
+        rows = (f"{home},{year + home},{year}-06-30\n" for year in years for home in range(3))
+        return "id,price,date\n" + "".join(rows)
+
+    server.result(send(server, market, register(2010, 2000)))
+    assert server.result(send(server, market, register(2020, 2005, 2000).replace("2001,", "7,")))["updated"] == 3
+    assert [[sale["price"] for sale in listing["sales"]] for listing in everything(http, market)] == [
+        [2000, 2005, 2010, 2020],
+        [7, 2006, 2011, 2021],
+        [2002, 2007, 2012, 2022],
+    ]

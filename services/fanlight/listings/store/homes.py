@@ -4,6 +4,7 @@ import datetime as dt
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -36,6 +37,13 @@ class _StoredHome:
     """Those of the first records in `home.past`. Any further records are not stored yet."""
 
 
+class _Change(NamedTuple):
+    stored: _StoredHome
+    before: Home
+    pictured: Record
+    """The record that was current, which the home's current photos describe."""
+
+
 def attribute_names(connection: sa.Connection, market: str, listing_id: str) -> set[str]:
     """Those of the listing and of its past sales."""
     homes = [stored.home for stored in _load(connection, market, [listing_id]).values()]
@@ -58,24 +66,25 @@ def save_homes(
     known = _load(connection, market, updates)
     saved = Saved(created=len(just_created), unchanged=len(known.keys() - just_created))
 
-    changed, described = [], {}
+    changed, described, in_the_past = [], {}, {}
     for listing_id, stored in known.items():
         home, pictured = stored.home, stored.home.current
         before = Home(dict(home.current), [dict(record) for record in home.past])
         landed = home.apply(updates[listing_id], today)
         if home != before:
-            changed.append(stored)
+            changed.append(_Change(stored, before, pictured))
             if listing_id not in just_created:
                 described[listing_id] = describe_change(before, home)
-            _write_past(connection, stored, before.past, pictured)
         if landed is None:
             saved.outdated.append(listing_id)
         elif landed is not home.current:
-            saved.past_sale_pks[listing_id] = stored.past_pks[home.past.index(landed)]
+            in_the_past[listing_id] = home.past.index(landed)
+    _write_past(connection, changed)
+    saved.past_sale_pks = {listing_id: known[listing_id].past_pks[at] for listing_id, at in in_the_past.items()}
     if changed:
-        rows = [stored.home.current | {"changed_pk": stored.pk} for stored in changed]
+        rows = [stored.home.current | {"changed_pk": stored.pk} for stored, *_ in changed]
         connection.execute(sa.update(listings).where(listings.c.pk == sa.bindparam("changed_pk")), rows)
-        saved.index_is_behind = mark_changed(connection, listings.c.pk.in_([stored.pk for stored in changed]))
+        saved.index_is_behind = mark_changed(connection, listings.c.pk.in_([one.stored.pk for one in changed]))
     audit.record_each(connection, market, "listing.saved", described)
     saved.updated = len(described)
     saved.unchanged -= saved.updated
@@ -119,14 +128,29 @@ def _record(row: sa.Row[*tuple[object, ...]]) -> Record:
     return dict(zip(RECORD_FIELDS, row[-len(RECORD_FIELDS) :], strict=True))
 
 
-def _write_past(connection: sa.Connection, stored: _StoredHome, before: Sequence[Record], pictured: Record) -> None:
-    for pk, sale, earlier in zip(stored.past_pks, stored.home.past, before, strict=False):
-        if sale != earlier:
-            connection.execute(sa.update(past_sales).where(past_sales.c.pk == pk), sale)
-    for sale in stored.home.past[len(before) :]:
-        added = sa.insert(past_sales).returning(past_sales.c.pk)
-        stored.past_pks.append(connection.execute(added, sale | {"listing_pk": stored.pk}).scalar_one())
-        if sale is pictured:
-            # The photos stay with the sale that they came with.
-            current_photos = sa.update(photos).where(photos.c.listing_pk == stored.pk, photos.c.past_sale_pk.is_(None))
-            connection.execute(current_photos.values(past_sale_pk=stored.past_pks[-1]))
+def _write_past(connection: sa.Connection, changed: Sequence[_Change]) -> None:
+    """In a few statements for all the homes, since a register of resales has a past sale in every other row."""
+    mended = [
+        sale | {"changed_pk": pk}
+        for stored, before, _ in changed
+        for pk, sale, earlier in zip(stored.past_pks, stored.home.past, before.past, strict=False)
+        if sale != earlier
+    ]
+    if mended:
+        connection.execute(sa.update(past_sales).where(past_sales.c.pk == sa.bindparam("changed_pk")), mended)
+    added = [(one, sale) for one in changed for sale in one.stored.home.past[len(one.before.past) :]]
+    if not added:
+        return
+    # Writers take turns, so the keys past the highest one are those of these sales, in their order.
+    highest = connection.scalar(sa.select(sa.func.max(past_sales.c.pk))) or 0
+    connection.execute(sa.insert(past_sales), [sale | {"listing_pk": one.stored.pk} for one, sale in added])
+    pks = connection.scalars(sa.select(past_sales.c.pk).where(past_sales.c.pk > highest).order_by(past_sales.c.pk))
+    pictured = []
+    for (one, sale), pk in zip(added, pks, strict=True):
+        one.stored.past_pks.append(pk)
+        if sale is one.pictured:
+            pictured.append({"home_pk": one.stored.pk, "past_sale_pk": pk})
+    if pictured:
+        # The photos stay with the sale that they came with.
+        current = (photos.c.listing_pk == sa.bindparam("home_pk")) & photos.c.past_sale_pk.is_(None)
+        connection.execute(sa.update(photos).where(current), pictured)
