@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
 
 from fanlight.embedding.remote import RemoteEmbedder
 from fanlight.runtime.app import create_app
@@ -91,6 +92,8 @@ def _open_services(
         for name in SERVICES
         if name in names
     }
+    # Requests and jobs already share the cores, and BLAS's own threads spin while they wait for a busy one.
+    stack.enter_context(threadpool_limits(1, "blas"))
     with platform.database.write() as connection:
         for task in (task for service in services.values() for task in service.on_start):
             platform.jobs.add_upkeep(connection, task, None)
