@@ -15,11 +15,11 @@ from sklearn.metrics.pairwise import haversine_distances
 from benchmarks.harness import Server, data_folder
 from benchmarks.photos import import_homes, new_market
 from fanlight.shared.catalogue import tables
-from fanlight.shared.catalogue.signals import signal_scores, stored_room
+from fanlight.shared.catalogue.signals import signal_score, signal_scores, stored_room
 from fanlight.shared.catalogue.vectors import pack, unpack, vector_of_photo
 from fanlight.shared.database import chunks, insert_rows
 from fanlight.shared.embedder import ImageModel
-from fanlight.shared.heads import ROOM, SCENES_WITHOUT_ROOMS
+from fanlight.shared.heads import QUALITIES, ROOM, SCENES_WITHOUT_ROOMS
 
 MARKET = "large"
 PER_HOME = 5
@@ -33,6 +33,8 @@ class RealPhotos:
     pks: np.ndarray
     vectors: np.ndarray
     kitchens: np.ndarray
+    light: np.ndarray
+    """The score for that quality."""
 
     @classmethod
     def imported(cls, server: Server) -> Self:
@@ -40,11 +42,15 @@ class RealPhotos:
         import_homes(server, new_market(server), {str(at): some for at, some in enumerate(chunks(paths, PER_HOME))})
         model = ImageModel.model_validate(server.http.get("/v1/embeddings/model").json())
         query = sa.select(tables.photos.c.pk, tables.vectors.c.vector, stored_room(), signal_scores(ROOM))
+        query = query.add_columns(signal_score(QUALITIES, "light"))
         query = query.join_from(tables.photos, tables.vectors, vector_of_photo(model.space))
         with server.database.read() as connection:
             rows = connection.execute(query.order_by(tables.photos.c.digest)).all()
-        kitchens = [room not in SCENES_WITHOUT_ROOMS and "kitchen" in shown for _, _, room, shown in rows]
-        return cls(model, np.array([row.pk for row in rows]), unpack(row.vector for row in rows), np.array(kitchens))
+        pks, vectors, rooms, shown, light = zip(*rows, strict=True)
+        kitchens = [
+            room not in SCENES_WITHOUT_ROOMS and "kitchen" in own for room, own in zip(rooms, shown, strict=True)
+        ]
+        return cls(model, np.array(pks), unpack(vectors), np.array(kitchens), np.array(light))
 
 
 @dataclass(frozen=True)
@@ -106,12 +112,14 @@ class LargeMarket:
         near = {"latitude": 47.5, "longitude": -122.5, "radius_km": 20}
         angles = haversine_distances(np.radians(np.column_stack([latitude, longitude])), np.radians([[47.5, -122.5]]))
         cheap, kitchens = {"price": {"max": 500}}, self.real.kitchens[self.origins]
+        light, bright = self.real.light[self.origins], round(float(np.quantile(self.real.light, 0.9)), 4)
         return {
             "no filter": ({}, price > 0),
             "half, by price": ({"filter": cheap}, price <= 500),
             "15%, by radius": ({"filter": {"near": near}}, 6371 * angles[:, 0] <= 20),
             "10%, by two facts": ({"filter": cheap | {"bedrooms": {"min": 5}}}, (price <= 500) & (bedrooms >= 5)),
             "kitchens, by price": ({"filter": cheap, "room": "kitchen"}, (price <= 500) & kitchens),
+            "10%, by a quality": ({"filter": {"qualities": {"light": {"min": bright}}}}, light >= bright),
             "4%, by a box": ({"filter": {"box": box}}, in_box),
             "0.5%, by price": ({"filter": {"price": {"max": 5}}}, price <= 5),
         }

@@ -29,6 +29,10 @@ MATCH_PAYLOAD = [LISTING, ROOMS]
 
 # A text's vector lies far from every photo's, so the graph must be searched widely to find its true neighbours.
 _LEAST_CANDIDATES = 512
+# ACORN also looks at the neighbours of each neighbour that the filter refuses, so it sees as much with far fewer.
+_LEAST_ACORN_CANDIDATES = 96
+# Where fewer photos than this pass a filter, their own links no longer hold the graph together.
+_LEAST_LINKED_SHARE = 0.06
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,17 @@ class Dialect:
     classes: ModuleType
     range: type
 
-    def search_params(self, scope: Scope, count: int) -> Any:
-        qdrant = self.classes
+    def search_params(self, scope: Scope, count: int, share: float | None = None) -> Any:
+        """`share` is that of the photos in the scope. Without it, Qdrant's guess decides when to use ACORN."""
+        qdrant, least = self.classes, _LEAST_CANDIDATES
+        acorn: dict[str, Any] = {"enable": share is None}
+        if share is not None and share < _LEAST_LINKED_SHARE:
+            least, acorn = _LEAST_ACORN_CANDIDATES, {"enable": True, "max_selectivity": 1}
         return qdrant.SearchParams(
             exact=scope.only_listings is not None,
-            hnsw_ef=max(_LEAST_CANDIDATES, 2 * count),
+            hnsw_ef=max(least, 2 * count),
             quantization=qdrant.QuantizationSearchParams(rescore=True, oversampling=2),
-            acorn=qdrant.AcornSearchParams(enable=True),
+            acorn=qdrant.AcornSearchParams(**acorn),
         )
 
     def filter(self, scope: Scope) -> Any:

@@ -3,13 +3,13 @@
 import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import qdrant_edge as edge
 
 from fanlight.search.filters import MATCH_PAYLOAD, PAYLOAD_INDEXES, Dialect, as_match
-from fanlight.search.points import Match, Point, Scope
+from fanlight.search.points import QUALITIES, Match, Point, Scope
 from fanlight.search.taste import Lens
 from fanlight.shared import limits
 from fanlight.shared.embedder import Vector
@@ -17,6 +17,9 @@ from fanlight.shared.errors import DiskFullError
 
 _DIALECT = Dialect(edge, edge.RangeFloat)
 _CHURN_FILE = "churn"
+# Up to this many photos that pass a filter, scanning them is faster than the graph, and exact.
+_MOST_SCANNED = 10_000
+_SAMPLED = 1_000
 _LEAST_FREE_BYTES = 64 * limits.MEGABYTE
 
 
@@ -30,12 +33,16 @@ class Shard:
         # Photos added, rewritten or removed since `optimize`. Each is scanned one by one, or lies dead in the files.
         # Qdrant cannot say: it goes on counting a removed photo as indexed.
         self.churn = churn
+        self._sample = self._draw_sample()
+        self._indexed_keys = set(shard.info().payload_schema)
 
     @classmethod
     def create(cls, folder: Path, lens: Lens) -> Self:
         _require_room(folder)
         config = edge.EdgeConfig(
-            vectors=edge.EdgeVectorParams(lens.dimensions, edge.Distance.Dot),
+            # Memory holds a byte for each dimension. The full vectors are read from disk, for the best candidates.
+            vectors=edge.EdgeVectorParams(lens.dimensions, edge.Distance.Dot, memory=edge.Memory.Cold),
+            hnsw_config=edge.HnswIndexConfig(16, 100, full_scan_threshold=_MOST_SCANNED * lens.dimensions * 4 // 1024),
             quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8, always_ram=True),
             # The index is derived: after a crash it is rebuilt from the catalogue, not replayed from a log.
             wal_enabled=False,
@@ -58,6 +65,7 @@ class Shard:
         self._shard.update(edge.UpdateOperation.delete_points_by_filter(old))
         if not points:
             return
+        self._index_qualities({name for point in points for name in point.payload.get(QUALITIES, ())})
         vectors = self.lens.indexed(np.array([point.vector for point in points])).tolist()
         added = [
             edge.Point(point.photo_pk, vector, point.payload) for point, vector in zip(points, vectors, strict=True)
@@ -65,12 +73,13 @@ class Shard:
         self._shard.update(edge.UpdateOperation.upsert_points(added))
 
     def nearest(self, vector: Vector, scope: Scope, count: int) -> list[Match]:
+        wanted = _DIALECT.filter(scope)
         request = edge.QueryRequest(
             limit=count,
             query=edge.Query.Nearest(vector.tolist()),
-            filter=_DIALECT.filter(scope),
+            filter=wanted,
             with_payload=MATCH_PAYLOAD,
-            params=_DIALECT.search_params(scope, count),
+            params=_DIALECT.search_params(scope, count, self._share(wanted)),
         )
         found = self._shard.query(request)
         return [as_match(int(point.id), point.payload, point.score, scope) for point in found if point.payload]
@@ -81,13 +90,35 @@ class Shard:
 
     def optimize(self) -> None:
         self._shard.optimize()
-        self.churn = 0
+        self.churn, self._sample = 0, self._draw_sample()
 
     def close(self) -> None:
         self._shard.flush()
         self._shard.close()
         if self.folder.is_dir():
             (self.folder / _CHURN_FILE).write_text(str(self.churn), encoding="utf-8")
+
+    def _index_qualities(self, names: Collection[str]) -> None:
+        """A market can add its own. A filter on one without an index reads every photo's payload from disk."""
+        for key in {f"{QUALITIES}.{name}" for name in names} - self._indexed_keys:
+            # It gets no links of its own in the graph, which are slow to build.
+            schema = edge.FloatIndexParams(enable_hnsw=False, memory=edge.Memory.Cold)
+            self._shard.update(edge.UpdateOperation.create_field_index(key, schema))
+            self._indexed_keys.add(key)
+
+    def _draw_sample(self) -> list[Any]:
+        """Only a graph has a use for it."""
+        if not self.sizes()[0]:
+            return []
+        request = edge.QueryRequest(limit=_SAMPLED, query=edge.Sample.Random, with_payload=False)
+        return [point.id for point in self._shard.query(request)]
+
+    def _share(self, wanted: edge.Filter) -> float:
+        """Of the photos that pass. Qdrant's own guess can be ten times too high for a place, or for related facts."""
+        if not (self._sample and wanted.must):
+            return 1
+        sampled = edge.Filter(must=[edge.HasIdCondition(set(self._sample)), wanted])
+        return self._shard.count(edge.CountRequest(filter=sampled)) / len(self._sample)
 
 
 def _require_room(folder: Path) -> None:
