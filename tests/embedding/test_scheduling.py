@@ -50,7 +50,7 @@ def test_bulk_work_alone_runs_at_a_low_priority():
     own = os.nice(0)
     with closing(Workers(1, backlog=4, patience=60)) as workers:
         bulk, other = (workers.submit(os.nice, [0], bulk=bulk)[0].result() for bulk in (True, False))
-    assert (bulk, other, os.nice(0)) == (min(own + 10, 19), own, own)
+    assert (bulk, other, os.nice(0)) == (min(own + 5, 19), own, own)
 
 
 def test_an_exception_fails_its_item_and_spares_the_worker(held):

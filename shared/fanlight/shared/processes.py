@@ -18,6 +18,8 @@ R = TypeVar("R")
 Progress = Callable[[float, str], None]
 
 _SECONDS_BETWEEN_CHECKS = 0.5
+# A quarter of a contested core. With less, an import would all but stop while a model trains.
+_NICENESS = 5
 
 
 def run_in_child(
@@ -64,7 +66,7 @@ def lower_priority() -> None:
     """For good, of this thread and those that it starts. Only on Linux: elsewhere a whole process has one priority."""
     if sys.platform == "linux":
         with suppress(OSError):  # A sandbox may forbid it.
-            os.nice(10)
+            os.nice(_NICENESS)
 
 
 def _child_main(sender: Connection, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
