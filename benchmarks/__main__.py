@@ -7,7 +7,16 @@ import time
 
 from benchmarks.harness import bytecode_kept
 
-SPEED = ("startup", "embedding", "imports", "search_speed", "voting.speed", "floorplans speed", "valuation.speed")
+SPEED = (
+    "startup",
+    "embedding",
+    "imports",
+    "search_speed",
+    "voting.speed",
+    "floorplans speed",
+    "valuation.speed",
+    "console",
+)
 OTHERS = ("rooms", "search", "duplicates", "voting", "floorplans finland japan generated", "valuation", "sizing")
 
 
