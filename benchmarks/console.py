@@ -23,7 +23,8 @@ MARKET = "town"
 # The loop runs inside the page, so that the time holds no round trip to it.
 _FILLED = """(mark) => document.querySelector(mark) && !document.querySelector('[aria-busy=true]')
     && [...document.querySelectorAll('.photo')].every(photo =>
-        photo.getBoundingClientRect().top > innerHeight || photo.querySelector('svg') || photo.querySelector('img')?.complete)"""
+        photo.getBoundingClientRect().top > innerHeight
+        || photo.querySelector('svg') || photo.querySelector('img')?.complete)"""
 
 
 def furnish(server: Server, listings: int) -> dict[str, tuple[str, str]]:

@@ -55,7 +55,7 @@ def test_rooms_are_confirmed_and_corrected_and_retraining_says_what_changed(visi
     visit.check()
 
 
-def test_a_label_that_is_not_stored_comes_back_and_the_queue_refills(visit, town):
+def test_a_label_that_is_not_stored_waits_and_the_queue_refills(visit, http, town):
     visit.failing_requests_expected = True
     visit.page.route("**/rooms/labels", lambda route: route.abort())
     with visit.page.expect_response("**/rooms/queue?*") as answered:
@@ -64,8 +64,14 @@ def test_a_label_that_is_not_stored_comes_back_and_the_queue_refills(visit, town
     caption = visit.page.locator("figcaption")
     expect(caption).to_be_visible()
     visit.page.keyboard.press("k")
-    expect(visit.page.get_by_role("alert")).to_contain_text("not stored")
-    expect(caption).to_have_text(f"Home {queue[0]['listing_id']}")
+    expect(visit.page.get_by_role("alert")).to_contain_text("Not stored yet: 1 change")
+    expect(caption).to_have_text(f"Home {queue[1]['listing_id']}")
+    visit.page.unroute("**/rooms/labels")
+    visit.press(visit.button("Try again"))
+    eventually(lambda: labels(http, town[0]) == {queue[0]["photo_id"]: ["kitchen"]})
+    visit.press(visit.page.get_by_role("button", name="Undo"))
+    eventually(lambda: labels(http, town[0]) == {})
+    expect(visit.page.locator("main")).to_be_focused()
 
     with visit.page.expect_response("**/rooms/queue?*") as answered:
         for _ in queue:

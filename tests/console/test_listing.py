@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.console.visit import HOSTILE, about
 from tests.pictures import as_files
+from tests.waiting import eventually
 
 
 def test_a_listing_shows_its_facts_rooms_estimate_and_look_alikes(visit, http, town):
@@ -39,6 +40,12 @@ def test_a_listing_shows_its_facts_rooms_estimate_and_look_alikes(visit, http, t
     visit.page.keyboard.press("Escape")
     expect(box).to_have_count(0)
     expect(cover).to_be_focused()
+    eventually(lambda: visit.page.evaluate("history.state") != "lightbox")
+    visit.press(cover)
+    expect(box).to_be_visible()
+    visit.page.go_back()
+    expect(box).to_have_count(0)
+    expect(cover).to_be_visible()
 
 
 def test_added_photos_reveal_a_copy_and_listing_text_stays_text(visit, server, http, market, drawn, tmp_path):

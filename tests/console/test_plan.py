@@ -65,11 +65,15 @@ def test_an_outline_is_drawn_dragged_and_marked_and_predictions_follow(visit, ht
         page.get_by_role("switch", name="Wall 4").press("Space")
         page.get_by_label("North is").select_option(label="Right")
         visit.field("Floor").fill("3")
+        visit.field("Floor").press("Enter")
     known = {"outer_walls": [True, False, False, True], "north": 90, "floor": 3}
     assert asked.value.post_data_json["items"] == [{"outline": [outline], **known}]
     follows(outline, **known)
     visit.check()
 
+    page.reload()
+    follows(outline, **known)
+    corner.focus()
     visit.press(visit.button("Add a corner after it"))
     expect(page.get_by_role("switch")).to_have_count(5)
     visit.press(visit.button("Undo"))

@@ -4,6 +4,7 @@ import re
 from contextlib import closing
 from urllib.parse import parse_qs
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import serve
@@ -161,3 +162,39 @@ def test_the_console_can_be_installed_and_opens_once_its_server_has_gone(browser
         visit.page.reload()
         visit.see("Nothing is kept on this device")
         visit.check()
+
+
+@pytest.mark.parametrize(
+    ("locale", "read", "refused"),
+    [
+        (
+            "en-US",
+            {"450,000": 450_000, "$ 1,250,000.50": 1_250_000.5, "12,00,000": 1_200_000},
+            ["450.000", "-5", "1,2,3"],
+        ),
+        ("de-DE", {"450.000": 450_000, "1 250 000,50 €": 1_250_000.5, "99.5": 99.5}, ["450,000", "viel"]),
+    ],
+)
+def test_a_budget_is_read_as_its_reader_writes_it_or_refused(browser, server, town, locale, read, refused):
+    with closing(Visit(browser, "desktop", server.url, locale=locale)) as visit:
+        visit.open("search", town[0])
+        budget = visit.field("Highest price, USD")
+        for typed, amount in read.items():
+            budget.fill(typed)
+            with visit.page.expect_request(f"**/listings?max_price={amount}&*"):
+                budget.press("Enter")
+        for typed in refused:
+            budget.fill(typed)
+            assert budget.evaluate("field => field.validationMessage")
+
+
+def test_back_returns_to_the_same_place_in_a_list(visit, town):
+    visit.open("homes", town[0])
+    visit.press(visit.button("Show more"))
+    home = visit.page.locator(".card a").nth(40)
+    home.scroll_into_view_if_needed()
+    visit.press(home)
+    visit.see("Facts")
+    assert visit.page.evaluate("scrollY") == 0
+    visit.page.go_back()
+    expect(home).to_be_in_viewport()

@@ -143,3 +143,31 @@ def test_two_tables_are_refused_and_a_broken_one_is_explained(visit, market):
     visit.send_files("drop", zone, {"empty.csv": b""})
     expect(visit.page.get_by_role("alert")).to_contain_text("empty")
     expect(visit.button("Import")).to_be_disabled()
+
+
+def test_another_link_replaces_the_key_of_an_open_tab(visit, http, market):
+    visit.open("import", market)
+    visit.see("Drop a table and photos here")
+    key = new_key(http, "read", [name_of(market)])["key"]
+    with visit.page.expect_event("load"):
+        visit.page.goto(f"{visit.url}/#key={key}")
+    expect(visit.field("Market").get_by_role("option")).to_have_text([name_of(market)])
+    assert key not in visit.page.url
+
+
+def test_an_import_stays_with_its_market_when_the_user_moves_on(visit, market, new_market):
+    other, held = new_market(), []
+    visit.open("import", market)
+    visit.send_files("drop", visit.page.get_by_text("Drop a table and photos here"), {"a.csv": b"id,price\n1,5\n"})
+    visit.choose_in_menu("Jobs")
+    visit.choose_in_menu("Import")
+    visit.see("1 of 1 row will go in.")
+    visit.page.route("**/imports", lambda route: held.append(route))
+    visit.press(visit.button("Import"))
+    visit.see("Sending the files")
+    visit.field("Market").select_option(name_of(other))
+    visit.see(f"Import into {name_of(other)}")
+    # Once a change has been answered, the screen asks for its data again.
+    with visit.page.expect_response("**/v1/markets"):
+        held[0].continue_()
+    assert "job=" not in visit.page.url

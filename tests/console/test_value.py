@@ -39,6 +39,7 @@ def test_comparables_are_pinned_excluded_and_adjusted_and_the_report_prints(visi
         expect(visit.section("Estimate")).to_contain_text(about(own[amount]))
     largest = f"${abs(own['contributions'][1]['amount']):,.0f}"
     expect(visit.section("What drives it").get_by_role("img", name=largest).locator("canvas")).to_be_visible()
+
     visit.field("Add a sale by its listing id").fill("S0007")
     visit.page.keyboard.press("Enter")
     request["pin"] = ["S0007"]
@@ -50,12 +51,14 @@ def test_comparables_are_pinned_excluded_and_adjusted_and_the_report_prints(visi
 
     request["exclude"] = [act("Exclude", 1)]
     cma = analysis()
+
+    assert visit.page.evaluate("document.activeElement.tagName") != "BODY"
     request["pin"] += [act("Pin", 3)]
     cma = analysis()
     expect(grid.get_by_role("button", pressed=True)).to_have_count(2)
     adjusted = act("Adjust", 2)
     visit.field("A reason of your own").fill(HOSTILE)
-    visit.field("Its amount").fill("-12000")
+    visit.field("Its amount").fill("−$12,000")
     visit.field("Weight, %").fill("40")
     visit.check()
     visit.press(visit.button("Apply"))
@@ -67,7 +70,12 @@ def test_comparables_are_pinned_excluded_and_adjusted_and_the_report_prints(visi
 
     visit.press(visit.button("Report"))
     visit.field("Prepared for").fill(HOSTILE)
-    visit.page.keyboard.press("Tab")
+    # Straight from the field, so the press comes before the page that has those words.
+    with visit.page.expect_download() as download:
+        visit.press(visit.button("Download"))
+    saved = download.value.path().read_text()
+    assert about(cma["value"]) in saved
+    assert "for &lt;img" in saved
     report = visit.page.frame_locator("iframe")
     expect(report.locator("body")).to_contain_text(f"for {HOSTILE}")
     expect(report.locator(".conclusion")).to_contain_text(about(cma["value"]))
@@ -77,11 +85,10 @@ def test_comparables_are_pinned_excluded_and_adjusted_and_the_report_prints(visi
     frame.evaluate("frame => frame.contentWindow.addEventListener('beforeprint', () => { window.printed = true })")
     visit.press(visit.button("Print"))
     eventually(lambda: visit.page.evaluate("window.printed"))
-    with visit.page.expect_download() as download:
-        visit.press(visit.button("Download"))
-    assert about(cma["value"]) in download.value.path().read_text()
+
     assert visit.page.evaluate("window.ran") is None
 
+    report.locator("h1").click()
     visit.page.keyboard.press("Escape")
     visit.press(visit.page.get_by_role("button", name="Bring back"))
     del request["exclude"]
@@ -132,3 +139,25 @@ def test_map_tiles_come_from_the_server_that_the_setting_names(browser, tmp_path
             expect(visit.page.locator(f".leaflet-tile-loaded[src^='{host}/15/']").first).to_be_visible()
             visit.see(HOSTILE)
         tiles.shutdown()
+
+
+def test_no_slip_loses_a_brokers_adjustments(visit, town):
+    visit.failing_requests_expected = True
+    visit.open("value", town[0], id="S0005")
+    grid = visit.page.get_by_label("Comparables side by side")
+    for reason in ("Roof", "Pool"):
+        visit.press(grid.get_by_title("Adjust").first)
+        visit.field("A reason of your own").fill(reason)
+        visit.field("Its amount").fill("5000")
+        visit.press(visit.button("Apply"))
+    own = grid.get_by_text("+$5,000 Yours")
+    expect(own).to_have_count(2)
+
+    visit.field("Add a sale by its listing id").fill("mistyped")
+    visit.page.keyboard.press("Enter")
+    expect(visit.page.get_by_role("alert")).to_contain_text("mistyped")
+    expect(own).to_have_count(2)
+    visit.press(grid.get_by_title("Exclude").first)
+    expect(own).to_have_count(0)
+    visit.press(visit.page.get_by_role("button", name="Bring back"))
+    expect(own).to_have_count(2)

@@ -30,6 +30,11 @@ def test_an_owner_starts_a_study_a_judge_votes_and_the_ranking_follows(visit, ht
     link = visit.field("Link").input_value()
     visit.check()
 
+    visit.press(visit.button("Close"))
+    visit.field("A judge’s name").fill("judge/1")
+    visit.press(visit.button("Invite"))
+    expect(page.get_by_role("alert")).to_contain_text("already has a link")
+
     page.goto(link)
     expect(page.get_by_role("heading")).to_have_text(HOSTILE)
     expect(page.get_by_role("img")).to_have_count(2)

@@ -31,9 +31,9 @@ def name_of(market):
 
 
 class Visit:
-    def __init__(self, browser, device, url, service_workers="block"):
+    def __init__(self, browser, device, url, service_workers="block", locale="en-US"):
         self.url, self.phone, self.width = url, device == "phone", DEVICES[device]["viewport"]["width"]
-        self.context = browser.new_context(**DEVICES[device], locale="en-US", service_workers=service_workers)
+        self.context = browser.new_context(**DEVICES[device], locale=locale, service_workers=service_workers)
         self.context.set_default_timeout(PATIENCE_MS)
         self.allowed_hosts = [url]
         self.failing_requests_expected = False

@@ -1,5 +1,6 @@
 // The typed client of the public API. A call gives its answer, or throws an `ApiError`.
 import createClient from "openapi-fetch";
+import { label } from "../app/wording";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -7,13 +8,24 @@ export type Schemas = components["schemas"];
 /** A proxy may serve Fanlight under a path, so every address is relative to the page. */
 export const ROOT = new URL(".", location.href).href;
 
+function explain(status: number, problem?: Partial<Schemas["Problem"]> | null): string {
+  const faults = problem?.errors?.map(
+    ({ field, message }) => `${label(field.split(".").at(-1) ?? "")}: ${message.replace("Value error, ", "")}.`,
+  );
+  return (
+    faults?.join(" ") ||
+    problem?.detail ||
+    (status ? `The server answered with status ${status}.` : "The server cannot be reached.")
+  );
+}
+
 export class ApiError extends Error {
   /** A `status` of 0 means that no answer came. */
   constructor(
     readonly status = 0,
     readonly problem?: Partial<Schemas["Problem"]> | null,
   ) {
-    super(problem?.detail ?? (status ? `The server answered with status ${status}.` : "The server cannot be reached."));
+    super(explain(status, problem));
   }
 }
 

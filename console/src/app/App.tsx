@@ -17,11 +17,12 @@ export function App() {
 function SignedIn() {
   const session = useQuery({
     queryKey: ["session"],
-    refetchInterval: ({ state }) => !state.data && RETRY_MS,
+
     async queryFn() {
       const [about, markets] = await Promise.all([data(api.GET("/v1/console")), data(api.GET("/v1/markets"))]);
       return { ...about, markets: markets.items, mayWrite: about.role !== "read" };
     },
+    refetchInterval: ({ state }) => !state.data && RETRY_MS,
   });
   if (session.data) {
     return (

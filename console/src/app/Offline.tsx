@@ -1,4 +1,5 @@
 import { LogOut, WifiOff } from "lucide-preact";
+import { ApiError } from "../api/client";
 import { Empty, Fault } from "../parts/States";
 import { Latest, useLatest } from "../screens/search/Latest";
 import { Brand } from "./Brand";
@@ -16,7 +17,7 @@ export function Offline({ error, retry }: { error: Error; retry: () => void }) {
         </button>
       </header>
       <main class="page">
-        <h1>Offline</h1>
+        <h1>{error instanceof ApiError && error.status ? "The server is not ready" : "Offline"}</h1>
         <Fault error={error} retry={retry} />
         {latest.data && <Latest kept={latest.data} offline />}
         {latest.data === null && (

@@ -4,7 +4,8 @@ import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hoo
 import { Empty, Fault, Loading } from "../parts/States";
 import { MarketContext, useOptionalMarket, useSession } from "./context";
 import { Navigation } from "./Navigation";
-import { go, here, link, parameter, route } from "./route";
+import { arrive, holdFocus, markVisited } from "./place";
+import { currentPlace, go, here, link, parameter, route } from "./route";
 import { SECTIONS, WITHOUT_MARKET } from "./screens";
 import { lastMarket, rememberMarket } from "./session";
 
@@ -25,12 +26,10 @@ export function Shell() {
     else if (market) rememberMarket(market.id);
   });
 
-  // As after loading a page, reading and tabbing start at the top of the new screen.
-  const place = JSON.stringify([screen, named, parameter("id")]);
-  useEffect(() => {
-    scrollTo(0, 0);
-    main.current?.focus({ preventScroll: true });
-  }, [place]);
+  const place = currentPlace();
+  useLayoutEffect(() => void (main.current && arrive(main.current)), [place]);
+  useLayoutEffect(() => void markVisited());
+  useEffect(() => (main.current ? holdFocus(main.current) : undefined), []);
 
   return (
     <MarketContext.Provider value={market}>

@@ -2,14 +2,16 @@ import { QueryClientProvider } from "@tanstack/preact-query";
 import { render } from "preact";
 import { queries } from "../api/queries";
 import { App } from "./App";
-import { signIn, takeOfferedKey } from "./session";
+import { key, signIn, takeOfferedKey } from "./session";
 
-const offered = takeOfferedKey();
+const offered = takeOfferedKey(location.href);
 if (offered) await signIn(offered);
-addEventListener("hashchange", () => {
-  const another = takeOfferedKey();
+addEventListener("hashchange", ({ newURL }) => {
+  const another = takeOfferedKey(newURL);
   if (another) signIn(another).then(() => location.reload());
 });
+
+addEventListener("beforeunload", (event) => key.value && queries.isMutating() && event.preventDefault());
 
 // A file that misses its drop zone would otherwise replace the page.
 for (const type of ["dragover", "drop"] as const) {

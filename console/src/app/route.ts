@@ -35,3 +35,6 @@ export function go(to: string, how: "pushState" | "replaceState" = "pushState"):
   if (to !== location.hash) history[how](null, "", to);
   hash.value = location.hash;
 }
+
+/** The same for as long as the user stays on one screen, about one thing. */
+export const currentPlace = () => JSON.stringify([route.value.screen, parameter("market"), parameter("id")]);

@@ -21,6 +21,7 @@ async function forget(): Promise<void> {
   key.value = null;
   localStorage.removeItem(KEY);
   localStorage.removeItem(MARKET);
+  sessionStorage.clear();
   await clear(shelf);
 }
 
@@ -41,9 +42,10 @@ export async function signOut(reason?: string): Promise<void> {
 }
 
 /** The link that the server prints has the key in its fragment, which a browser never sends. */
-export function takeOfferedKey(): string | null {
-  const offered = new URLSearchParams(location.hash.slice(1)).get("key");
-  if (location.hash.startsWith("#/") || !offered) return null;
+export function takeOfferedKey(url: string): string | null {
+  const { hash } = new URL(url);
+  const offered = new URLSearchParams(hash.slice(1)).get("key");
+  if (hash.startsWith("#/") || !offered) return null;
   history.replaceState(null, "", location.pathname);
   return offered;
 }

@@ -50,6 +50,7 @@ export function wording({ currency, area_unit, kind }: Schemas["Market"]) {
     deal: kind === "rent" ? "letting" : "sale",
     closed: kind === "rent" ? "Let" : "Sold",
     price: kind === "rent" ? "rent" : "price",
+    adjustment: (name: string) => (name === "date" ? "Market change since then" : label(name)),
     /** An estimate, without the digits that no valuation can support. */
     about: (amount: number) => cash(amount, { maximumSignificantDigits: 3 }),
     shortMoney: (amount: number) => cash(amount, { notation: "compact", maximumSignificantDigits: 3 }),

@@ -30,6 +30,8 @@ export function Chart({ summary, config, height = 300 }: Props) {
 
 const NAMES = { widest: 230, share: 0.42, pixelsPerLetter: 6.4 };
 
+const DIGIT_PIXELS = 7.2;
+
 export interface Bar {
   name: string;
   /** It follows the name, or stands under it where there is no room. */
@@ -78,7 +80,15 @@ export function Bars({ title, bars }: { title: string; bars: Bar[] }) {
             },
           },
         },
-        amounts: { ...side, position: "right", offset: true, labels: bars.map(({ text }) => text) },
+        amounts: {
+          ...side,
+          position: "right",
+          offset: true,
+          labels: bars.map(({ text }) => text),
+          afterFit(scale) {
+            scale.width = 14 + DIGIT_PIXELS * Math.max(...bars.map(({ text }) => text.length));
+          },
+        },
       },
     },
   };

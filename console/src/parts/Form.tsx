@@ -1,9 +1,10 @@
 import type { ComponentChildren, ComponentProps } from "preact";
+import { readNumber, writeNumber } from "./numbers";
 
 export type Values = Record<string, string>;
 
 interface FormProps extends ComponentProps<"form"> {
-  /** Gets the fields by name, trimmed. */
+  /** Gets the fields by name: trimmed, and numbers in the form that `Number` reads. */
   onSend: (values: Values, form: HTMLFormElement) => void;
 }
 
@@ -14,6 +15,8 @@ export function Form({ onSend, ...props }: FormProps) {
       onSubmit={(event) => {
         event.preventDefault();
         const fields = [...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value).trim()]);
+        for (const field of event.currentTarget.querySelectorAll<HTMLInputElement>("[data-number]"))
+          fields.push([field.name, String(numberIn(field) ?? "")]);
         onSend(Object.fromEntries(fields), event.currentTarget);
       }}
     />
@@ -24,7 +27,7 @@ export function Field({ label, ...props }: { label: ComponentChildren } & Compon
   return (
     <label class="field">
       <span>{label}</span>
-      <input {...props} step={props.step ?? (props.type === "number" ? "any" : undefined)} />
+      <input {...props} />
     </label>
   );
 }
@@ -53,9 +56,36 @@ export function Choice({ label, name, options, value, onPick }: ChoiceProps) {
   );
 }
 
-/** An empty field is unknown, not zero. */
-export const optionalNumber = (text: string | undefined) =>
-  text && Number.isFinite(Number(text)) ? Number(text) : undefined;
+interface NumberProps extends Pick<ComponentProps<"input">, "name" | "placeholder" | "onChange"> {
+  label: string;
+  value?: number | null;
+  money?: boolean;
+  signed?: boolean;
+  most?: number;
+}
+
+const numberIn = (field: HTMLInputElement) => readNumber(field.value, field.dataset.number === "money");
+
+/** A browser's own number field reads 12.000 as twelve in every country, so this one takes text. */
+export function NumberField({ value, money, signed, most = Infinity, ...props }: NumberProps) {
+  function fault(field: HTMLInputElement): string {
+    const number = numberIn(field);
+    if (number === undefined) return field.value.trim() && "Give a number in digits, such as 12000.";
+    if (number < 0 && !signed) return "This cannot be negative.";
+    return number > most ? `This cannot be over ${most}.` : "";
+  }
+  return (
+    <Field
+      {...props}
+      ref={showing(writeNumber(value))}
+      data-number={money ? "money" : "plain"}
+      // A phone's keys for numbers have no minus.
+      inputMode={signed ? "text" : "decimal"}
+      autocomplete="off"
+      onInput={({ currentTarget }) => currentTarget.setCustomValidity(fault(currentTarget))}
+    />
+  );
+}
 
 const shown = new WeakMap<HTMLInputElement, string>();
 
@@ -66,4 +96,5 @@ export const showing =
     if (!field || shown.get(field) === value) return;
     shown.set(field, value);
     field.value = value;
+    field.setCustomValidity("");
   };

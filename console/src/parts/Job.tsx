@@ -4,7 +4,7 @@ import { useEffect } from "preact/hooks";
 import { type Answer, data, type Schemas } from "../api/client";
 import { api, queries, refresh, useChange } from "../api/queries";
 import { useSession } from "../app/context";
-import { go, here, parameter, route } from "../app/route";
+import { currentPlace, go, here, parameter } from "../app/route";
 import { percent } from "../app/wording";
 import { Fault, Loaded, Notes } from "./States";
 
@@ -18,10 +18,10 @@ export const isActive = (job: Job | undefined) => job?.state === "queued" || job
 export function useJob<Input = void>(begin: (input: Input) => Answer<Job>) {
   const id = parameter("job");
   const start = useChange(async (input: Input) => {
-    const from = route.value.screen;
+    const from = currentPlace();
     const job = await data(begin(input));
     queries.setQueryData(["job", job.id], job);
-    if (route.value.screen === from) go(here({ job: job.id }), "replaceState");
+    if (currentPlace() === from) go(here({ job: job.id }), "replaceState");
   });
   const query = useQuery({
     queryKey: ["job", id],

@@ -1,11 +1,11 @@
-import { useMutation } from "@tanstack/preact-query";
+import { useQuery } from "@tanstack/preact-query";
 import { Download, FileText, Printer } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { type Answer, data } from "../api/client";
 import { Dialog } from "./Dialog";
 import { download } from "./Files";
-import { Fault, Loading } from "./States";
+import { Loaded } from "./States";
 
 interface Props {
   title: string;
@@ -35,31 +35,47 @@ export function Report({ primary, ...props }: Props & { primary?: boolean }) {
 
 function Page({ title, get, version, children }: Props) {
   const frame = useRef<HTMLIFrameElement>(null);
-  const { data: html, error, mutate } = useMutation({ mutationFn: () => data(get()) });
-  useEffect(() => mutate(), [mutate, version]);
-  const save = () => download(new Blob([html ?? ""], { type: "text/html" }), `${title}.html`);
+  const page = useQuery({
+    queryKey: ["page", useId(), version],
+    gcTime: 0,
+    staleTime: "static",
+    queryFn: () => data(get()),
+  });
+  const [loaded, setLoaded] = useState<string>();
+  // A press that follows typing must wait for the page that has those words.
+  const [wanted, setWanted] = useState<"print" | "download">();
+  const ready = page.data !== undefined && loaded === page.data;
+  useEffect(() => {
+    if (!ready && !page.error) return;
+    setWanted(undefined);
+    if (ready && wanted === "print") frame.current?.contentWindow?.print();
+    if (ready && wanted === "download") download(new Blob([page.data], { type: "text/html" }), `${title}.html`);
+  }, [ready, wanted, page.error]);
+
+  function onLoad({ currentTarget }: { currentTarget: HTMLIFrameElement }): void {
+    setLoaded(page.data);
+    currentTarget.contentDocument?.addEventListener(
+      "keydown",
+      ({ key }) => key === "Escape" && currentTarget.closest("dialog")?.close(),
+    );
+  }
+
   return (
     <>
       {children}
       <div class="row">
-        <button
-          type="button"
-          class="button primary"
-          disabled={!html}
-          onClick={() => frame.current?.contentWindow?.print()}
-        >
+        <button type="button" class="button primary" onClick={() => setWanted("print")}>
           <Printer /> Print
         </button>
-        <button type="button" class="button" disabled={!html} onClick={save}>
+        <button type="button" class="button" onClick={() => setWanted("download")}>
           <Download /> Download
         </button>
       </div>
-      <Fault error={error} retry={mutate} />
-      {html ? (
-        <iframe ref={frame} title={title} srcdoc={html} sandbox="allow-same-origin allow-modals" />
-      ) : (
-        !error && <Loading />
-      )}
+      <Loaded query={page}>
+        {(html) => (
+          <iframe ref={frame} title={title} srcdoc={html} sandbox="allow-same-origin allow-modals" onLoad={onLoad} />
+        )}
+      </Loaded>
     </>
   );
 }

@@ -2,6 +2,14 @@
 import type { UseInfiniteQueryResult, UseQueryResult } from "@tanstack/preact-query";
 import { CircleAlert, Info, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { ApiError } from "../api/client";
+
+/** The same request would get the same answer. */
+const HOPELESS = [400, 403, 404, 413, 422];
+
+/** The API's messages put names of fields in backticks. */
+const marked = (text: string) =>
+  text.split(/`(\w+)`/).map((part, place) => (place % 2 ? <code key={place}>{part}</code> : part));
 
 export function Loading({ cards = 0 }: { cards?: number }) {
   return (
@@ -19,8 +27,8 @@ export function Fault({ error, retry }: { error: Error | string | null | undefin
   return (
     <div role="alert" class="notice fault">
       <CircleAlert />
-      <p>{typeof error === "string" ? error : error.message}</p>
-      {retry && (
+      <p>{marked(typeof error === "string" ? error : error.message)}</p>
+      {retry && !(error instanceof ApiError && HOPELESS.includes(error.status)) && (
         <button type="button" class="button" onClick={() => retry()}>
           Try again
         </button>
@@ -36,7 +44,7 @@ export function Notes({ notes }: { notes: string[] }) {
       <Info />
       <ul>
         {notes.map((note) => (
-          <li key={note}>{note}</li>
+          <li key={note}>{marked(note)}</li>
         ))}
       </ul>
     </div>

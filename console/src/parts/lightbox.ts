@@ -2,6 +2,7 @@ import { queries } from "../api/queries";
 import { photoQuery } from "./Photo";
 
 const LONGEST_SIDE = 2048;
+const OPEN = "lightbox";
 
 export interface Slide {
   id: string;
@@ -54,10 +55,13 @@ export async function openLightbox(market: string, slides: Slide[], index: numbe
     for (const step of [0, 1, -1]) load((box.currIndex + step + slides.length) % slides.length);
   });
   const close = () => box.close();
-  addEventListener("hashchange", close);
+  // Back is how a phone closes things, so the lightbox has an entry in the history.
+  history.pushState(OPEN, "");
+  addEventListener("popstate", close);
   box.on("destroy", () => {
     open = false;
-    removeEventListener("hashchange", close);
+    removeEventListener("popstate", close);
+    if (history.state === OPEN) history.back();
     for (const url of urls) URL.revokeObjectURL(url);
   });
   box.init();

@@ -9,7 +9,7 @@ import { Form, showing } from "../../parts/Form";
 import { Heading, Section } from "../../parts/Layout";
 import { Empty, Loaded, ShowMore } from "../../parts/States";
 import { Limits } from "../search/Limits";
-import { readLimits } from "../search/wish";
+import { anySet, readListFilters } from "../search/wish";
 import { HomeCards } from "./HomeCards";
 
 const PAGE = 24;
@@ -17,8 +17,8 @@ const PAGE = 24;
 export function Homes() {
   const { path } = useMarket();
   const { mayWrite } = useSession();
-  const { min, max, beds, postal } = readLimits();
-  const filters = { text: parameter("text"), min_price: min, max_price: max, min_bedrooms: beds, postal_code: postal };
+
+  const filters = { text: parameter("text"), ...readListFilters() };
   const homes = useInfiniteQuery({
     ...BY_CURSOR,
     queryKey: ["homes", path, filters],
@@ -30,7 +30,7 @@ export function Homes() {
         }),
       ),
   });
-  const none = Object.values(filters).some((value) => value != null) ? (
+  const none = anySet(filters) ? (
     <Empty icon={House} title="No home matches">
       Check the spelling, or widen the budget.
     </Empty>

@@ -1,4 +1,5 @@
-import { useRef, useState } from "preact/hooks";
+import { signal } from "@preact/signals";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { multipart } from "../../api/client";
 import { api } from "../../api/queries";
 import { uploading } from "../../api/upload";
@@ -13,13 +14,19 @@ import { NewMarket } from "./NewMarket";
 import { type Imported, Outcome } from "./Outcome";
 import { Preview, usePreview } from "./Preview";
 
+/** By market. Chosen files and corrected columns outlast a visit to another screen. */
+const drafts = signal(new Map<string, Draft>());
+
 export function Import() {
   return useOptionalMarket() && !parameter("new") ? <IntoMarket /> : <NewMarket />;
 }
 
 function IntoMarket() {
   const { market, path, say } = useMarket();
-  const [draft, setDraft] = useState<Draft>(EMPTY);
+  const draft = drafts.value.get(market.uid) ?? EMPTY;
+  const setDraft = (changed: Draft) => {
+    drafts.value = new Map(drafts.value).set(market.uid, changed);
+  };
   const [sent, setSent] = useState(0);
   const upload = useRef(new AbortController());
   const preview = usePreview(draft);
@@ -34,10 +41,8 @@ function IntoMarket() {
   const ready = draft.table
     ? preview.isSuccess && !preview.isFetching && !preview.data.problem
     : draft.photos.length > 0;
-  function again(): void {
-    setDraft(EMPTY);
-    go(here({ job: null }));
-  }
+  useEffect(() => void (imported && job.start.isSuccess && setDraft(EMPTY)), [imported, job.start.isSuccess]);
+  const again = () => go(here({ job: null }));
   function cancelUpload(): void {
     upload.current.abort();
     job.start.reset();

@@ -37,7 +37,7 @@ export function Label() {
       </Heading>
       <Tabs screens={LABEL_TABS} />
       <JobStatus job={training}>{(result: Lessons) => <Lesson result={result} />}</JobStatus>
-      {mayWrite ? <Queue onChange={labels.refetch} /> : <Notes notes={["Labelling needs a key that may write."]} />}
+      {mayWrite ? <Queue /> : <Notes notes={["Labelling needs a key that may write."]} />}
     </>
   );
 }

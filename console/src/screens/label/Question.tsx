@@ -30,8 +30,6 @@ export function Question({ photo, onAnswer, children }: Props) {
     onAnswer(rooms);
   }
   const pick = (room: string) => (event: KeyboardEvent | MouseEvent) => {
-    // After a click, Enter should confirm the next photo, and not press this button again.
-    if (event.detail) document.querySelector("main")?.focus({ preventScroll: true });
     if (room in SCENE_KEYS || !(several || event.shiftKey || marked.length)) return answer([room]);
     setMarks({
       of: photo.photo_id,

@@ -1,13 +1,15 @@
-import { useMutation, useQuery } from "@tanstack/preact-query";
+import { useQuery } from "@tanstack/preact-query";
 import { CircleCheck } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { data, only, type Schemas } from "../../api/client";
+import { data, type Schemas } from "../../api/client";
 import { api, queries } from "../../api/queries";
 import { useMarket } from "../../app/context";
+import { count } from "../../app/wording";
 import { useKeys } from "../../parts/keys";
 import { photoQuery } from "../../parts/Photo";
 import { Empty, Fault, Loaded } from "../../parts/States";
 import { Question } from "./Question";
+import { unstored, useStoring } from "./storing";
 
 type Queued = Schemas["StoredPhotoLabels"];
 type Step = { photo: Queued; labelled: boolean };
@@ -15,12 +17,16 @@ type Step = { photo: Queued; labelled: boolean };
 const BATCH = 24;
 const LONGEST_QUEUE = 500;
 
-/** The screen moves on at once, and labels are stored behind it, in order. One that fails comes back. */
-export function Queue({ onChange }: { onChange: () => void }) {
+/** After a click, Enter should confirm the next photo, and not press that button again. */
+const releaseFocus = ({ detail }: MouseEvent) =>
+  detail && document.querySelector("main")?.focus({ preventScroll: true });
+
+export function Queue() {
   const { path } = useMarket();
   const [steps, setSteps] = useState<Step[]>([]);
   const [returned, setReturned] = useState<Queued[]>([]);
-  const [failure, setFailure] = useState<Error>();
+  const store = useStoring();
+  const failed = unstored.value;
   const done = new Set(steps.map(({ photo }) => photo.photo_id));
   const queue = useQuery({
     queryKey: ["queue", path],
@@ -35,30 +41,6 @@ export function Queue({ onChange }: { onChange: () => void }) {
   const waiting = [...returned, ...(queue.data?.items ?? [])].filter(({ photo_id }) => !done.has(photo_id));
   const [photo, following] = waiting;
 
-  function bringBack(back: Queued): void {
-    setSteps((all) => all.filter((step) => step.photo.photo_id !== back.photo_id));
-    setReturned((all) => [back, ...all.filter(({ photo_id }) => photo_id !== back.photo_id)]);
-  }
-
-  const store = useMutation({
-    scope: { id: "labels" },
-    async mutationFn({ photo: { photo_id }, rooms }: { photo: Queued; rooms?: string[] }) {
-      if (rooms)
-        only(
-          await data(
-            api.POST("/v1/markets/{market}/rooms/labels", { params: { path }, body: { items: [{ photo_id, rooms }] } }),
-          ),
-        );
-      else
-        await api.DELETE("/v1/markets/{market}/rooms/labels/{photo_id}", { params: { path: { ...path, photo_id } } });
-    },
-    onSuccess: () => void onChange(),
-    onError(error, change) {
-      setFailure(error);
-      if (change.rooms) bringBack(change.photo);
-    },
-  });
-
   const spent = Boolean(queue.data?.items.length) && !photo && !store.isPending;
   useEffect(() => void (spent && queue.refetch()), [spent]);
   useEffect(
@@ -68,15 +50,16 @@ export function Queue({ onChange }: { onChange: () => void }) {
 
   function decide(rooms?: string[]): void {
     if (!photo) return;
-    setFailure(undefined);
+
     setSteps([...steps, { photo, labelled: Boolean(rooms) }]);
-    if (rooms) store.mutate({ photo, rooms });
+    if (rooms) store.mutate({ ...path, photo_id: photo.photo_id, rooms });
   }
   const last = steps.at(-1);
   function undo(): void {
     if (!last) return;
-    bringBack(last.photo);
-    if (last.labelled) store.mutate({ photo: last.photo });
+    setSteps(steps.slice(0, -1));
+    setReturned([last.photo, ...returned.filter((other) => other !== last.photo)]);
+    if (last.labelled) store.mutate({ ...path, photo_id: last.photo.photo_id });
   }
   useKeys({ arrowleft: undo, u: undo });
   const undoButton = (
@@ -88,8 +71,13 @@ export function Queue({ onChange }: { onChange: () => void }) {
   return (
     <Loaded query={queue}>
       {() => (
-        <div class="stack" aria-busy={store.isPending || queue.isFetching}>
-          <Fault error={failure && `The last change was not stored. ${failure.message}`} />
+        <div class="stack" aria-busy={store.isPending || queue.isFetching} onClickCapture={releaseFocus}>
+          <Fault
+            error={failed[0] && `Not stored yet: ${count(failed.length, "change")}. ${failed[0].error.message}`}
+            retry={() => {
+              for (const { change } of failed) store.mutate(change);
+            }}
+          />
           {photo ? (
             <Question photo={photo} onAnswer={decide}>
               {undoButton}

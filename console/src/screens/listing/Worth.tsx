@@ -37,7 +37,7 @@ export function Worth({ id }: { id: string }) {
   );
   const untrained = (
     <p class="muted">
-      This market has no valuation model yet. <a href={link("models")}>Train one</a> on its sales.
+      This market has no valuation model yet. <a href={link("models")}>Train one</a>.
     </p>
   );
   return (

@@ -48,9 +48,9 @@ export function Models() {
                   models={all}
                   onActivate={switching.mutate}
                   columns={{
-                    Kind: ({ kind }) => label(kind),
-                    [label(`${say.deal}s`)]: ({ sales }) => number(sales),
                     "Median error": ({ accuracy }) => percent(accuracy.mdape, 1),
+                    [label(`${say.deal}s`)]: ({ sales }) => number(sales),
+                    Kind: ({ kind }) => label(kind),
                   }}
                 />
               </Section>

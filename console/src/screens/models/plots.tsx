@@ -84,7 +84,7 @@ export function PriceIndex({ index: { source, series } }: { index: Schemas["Pric
   );
   const ends = [whole[0], whole.at(-1)].map((point) => `${fixed(point?.value, 1)} in ${month(point?.date ?? 0)}`);
   return (
-    <Section title="Price index" lead="The dashed part is projected past the last sale." actions={choice} panel>
+    <Section title="Price index" lead="The dashed part is projected past the last known date." actions={choice} panel>
       <Chart
         summary={`The price index goes from ${ends.join(" to ")}`}
         config={{

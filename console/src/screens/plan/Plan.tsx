@@ -1,12 +1,12 @@
-import { signal } from "@preact/signals";
 import { useMutation } from "@tanstack/preact-query";
 import { FileUp, Pencil, Undo2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { data, multipart } from "../../api/client";
 import { api } from "../../api/queries";
 import { DropZone, FileButton } from "../../parts/Files";
-import { Choice, Field, optionalNumber } from "../../parts/Form";
+import { Choice, Field, showing } from "../../parts/Form";
 import { Heading, Section } from "../../parts/Layout";
+import { optionalNumber } from "../../parts/numbers";
 import { Fault, Notes } from "../../parts/States";
 import { Editor } from "./Editor";
 import {
@@ -22,23 +22,13 @@ import {
   type Unit,
 } from "./outline";
 import { Predictions } from "./Predictions";
+import { mayUndo, revise, sketch, undo } from "./sketch";
 
-interface Sketch {
-  outline: Outline;
-  drawing: boolean;
-}
-
-const BLANK: Sketch = { outline: [[]], drawing: true };
 const FEWEST_CORNERS = 3;
 const LARGEST_FILE = 32 * 2 ** 20;
 const NORTHS = ["Up", "Up and right", "Right", "Down and right", "Down", "Down and left", "Left", "Up and left"];
 
-/** Every state so far, for undo. It outlasts a visit to another screen. */
-const sketches = signal([BLANK]);
-
-function change(outline: Outline, drawing: boolean, continued = false): void {
-  sketches.value = [...sketches.value.slice(0, continued ? -1 : undefined), { outline, drawing }];
-}
+const change = (outline: Outline, drawing: boolean, continued = false) => revise({ outline, drawing }, continued);
 
 interface Source {
   file: File;
@@ -61,10 +51,9 @@ async function open({ file, unit, layer }: Source): Promise<number> {
 }
 
 export function Plan() {
-  const { outline, drawing } = sketches.value.at(-1) ?? BLANK;
+  const { outline, drawing, north, floor } = sketch.value;
   const [selected, setSelected] = useState<Place>();
-  const [north, setNorth] = useState<number>();
-  const [floor, setFloor] = useState<number>();
+
   const opening = useMutation({ mutationFn: open });
   const openFile = ([file]: File[]) => file && opening.mutate({ file });
   const corners = outline[0]?.length ?? 0;
@@ -86,17 +75,10 @@ export function Plan() {
   return (
     <>
       <Heading title="Floor plan" lead="A flat’s outline says much about the rooms inside it.">
-        <button
-          type="button"
-          class="button"
-          disabled={sketches.value.length < 2}
-          onClick={() => {
-            sketches.value = sketches.value.slice(0, -1);
-          }}
-        >
+        <button type="button" class="button" disabled={!mayUndo.value} onClick={undo}>
           <Undo2 /> Undo
         </button>
-        <button type="button" class="button" disabled={!corners} onClick={() => change(BLANK.outline, true)}>
+        <button type="button" class="button" disabled={!corners} onClick={() => change([[]], true)}>
           <Pencil /> Draw anew
         </button>
         <FileButton accept=".dxf,.wkt,.txt,.json,.geojson" onFiles={openFile}>
@@ -143,13 +125,15 @@ export function Plan() {
               label="North is"
               value={String(north ?? "")}
               options={[["", "Unknown"], ...NORTHS.map((text, eighth) => [String(45 * eighth), text] as const)]}
-              onPick={(degrees) => setNorth(optionalNumber(degrees))}
+              onPick={(degrees) => revise({ north: optionalNumber(degrees) })}
             />
             <Field
               label="Floor"
               type="number"
               placeholder="Unknown"
-              onInput={({ currentTarget }) => setFloor(optionalNumber(currentTarget.value))}
+              step="any"
+              ref={showing(String(floor ?? ""))}
+              onChange={({ currentTarget }) => revise({ floor: optionalNumber(currentTarget.value) })}
             />
             {opening.variables && <Reading source={opening.variables} onChange={opening.mutate} />}
           </div>

@@ -28,6 +28,8 @@ export async function keep(market: Schemas["Market"], wish: string, found: Schem
   const hits = await Promise.all(found.map(async (hit) => ({ ...hit, photo: await photo(hit.photo_id) })));
   // While the photos came, the user may have searched again, or signed out.
   if (turn !== newest || owner !== key.value) return;
+  // The connection has dropped, and the set that is kept is whole.
+  if (hits.every(({ photo }) => !photo)) return;
   await set(LATEST, { market, wish, at: new Date().toISOString(), hits } satisfies Kept, shelf);
   await queries.invalidateQueries({ queryKey: [LATEST] });
 }

@@ -1,36 +1,31 @@
 import { SlidersHorizontal } from "lucide-preact";
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, ComponentProps } from "preact";
 import { useState } from "preact/hooks";
 import { useMarket } from "../../app/context";
 import { parameter } from "../../app/route";
-import { Field, showing } from "../../parts/Form";
+import { Field, NumberField, showing } from "../../parts/Form";
+import { readLimits } from "./wish";
 
 /** The fields that `readLimits` reads. Changing one sends its form. On a phone they fold away. */
 export function Limits({ children }: { children?: ComponentChildren }) {
   const { say, market } = useMarket();
   const [open, setOpen] = useState(false);
   const set = ["min", "max", "beds", "postal", "near"].filter(parameter).length;
-  const field = (name: string, label: string, kind: { type: "number"; min: 0 } | { type: "text" }) => (
-    <Field
-      {...kind}
-      label={label}
-      name={name}
-      placeholder="Any"
-      ref={showing(parameter(name))}
-      onChange={({ currentTarget }) => currentTarget.form?.requestSubmit()}
-    />
-  );
-  const amount = { type: "number", min: 0 } as const;
+  const { min, max, beds } = readLimits();
+  const common: Pick<ComponentProps<"input">, "placeholder" | "onChange"> = {
+    placeholder: "Any",
+    onChange: ({ currentTarget }) => currentTarget.form?.requestSubmit(),
+  };
   return (
     <>
       <button type="button" class="button quiet unfold" aria-expanded={open} onClick={() => setOpen(!open)}>
         <SlidersHorizontal /> Budget and location {set > 0 && <span class="badge">{set}</span>}
       </button>
       <div class="fields">
-        {field("min", `Lowest ${say.price}, ${market.currency}`, amount)}
-        {field("max", `Highest ${say.price}, ${market.currency}`, amount)}
-        {field("beds", "Bedrooms, at least", amount)}
-        {field("postal", "Postal codes", { type: "text" })}
+        <NumberField {...common} label={`Lowest ${say.price}, ${market.currency}`} name="min" value={min} money />
+        <NumberField {...common} label={`Highest ${say.price}, ${market.currency}`} name="max" value={max} money />
+        <NumberField {...common} label="Bedrooms, at least" name="beds" value={beds} />
+        <Field {...common} label="Postal codes" name="postal" ref={showing(parameter("postal"))} />
         {children}
       </div>
     </>

@@ -69,8 +69,7 @@ export function Results({ wish }: { wish: Wish }) {
 function Hit({ hit: { listing_id, listing, photo_id, room }, query }: { hit: Schemas["Hit"]; query: Wish["query"] }) {
   function steer(side: "like" | "unlike"): void {
     go(here({ [side]: [...query[side], photo_id], home: null }));
-    // The button goes with its card, and the new results start at the top.
-    document.querySelector("main")?.focus();
+
     scrollTo(0, 0);
   }
   return (

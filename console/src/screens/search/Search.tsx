@@ -9,6 +9,7 @@ import { Form, showing } from "../../parts/Form";
 import { Heading } from "../../parts/Layout";
 import { Photo } from "../../parts/Photo";
 import { Picture } from "../../parts/Picture";
+import { Notes } from "../../parts/States";
 import { Limits } from "./Limits";
 import { Results } from "./Results";
 import { Start } from "./Start";
@@ -60,6 +61,9 @@ export function Search() {
           </Limits>
         </Form>
       </DropZone>
+      {parameter("photo") && !wish.photo && (
+        <Notes notes={["This search had a photo, which is not kept. Add it again to search by it."]} />
+      )}
       <Taste wish={wish} />
       {wish.asked ? <Results wish={wish} /> : <Start />}
     </>

@@ -5,9 +5,10 @@ import { api } from "../../api/queries";
 import { useMarket } from "../../app/context";
 import { here, link } from "../../app/route";
 import { Section } from "../../parts/Layout";
-import { Empty, Loaded } from "../../parts/States";
+import { Empty, Loaded, Notes } from "../../parts/States";
 import { HomeCards } from "../homes/HomeCards";
 import { Latest, useLatest } from "./Latest";
+import { anySet, readListFilters, readNear } from "./wish";
 
 const IDEAS = ["a modern kitchen with an island", "a living room with a fireplace", "a house with a green lawn"];
 
@@ -15,15 +16,19 @@ const IDEAS = ["a modern kitchen with an island", "a living room with a fireplac
 export function Start() {
   const { market, path } = useMarket();
   const latest = useLatest();
+  const filters = readListFilters();
   const homes = useQuery({
-    queryKey: ["pictured", path],
+    queryKey: ["pictured", path, filters],
     queryFn: ({ signal }) =>
       data(
-        api.GET("/v1/markets/{market}/listings", { params: { path, query: { has_photos: true, limit: 12 } }, signal }),
+        api.GET("/v1/markets/{market}/listings", {
+          params: { path, query: { ...filters, has_photos: true, limit: 12 } },
+          signal,
+        }),
       ),
   });
-  const kept = latest.data?.market.uid === market.uid ? latest.data : undefined;
-  if (homes.data?.total === 0) {
+  const kept = latest.data?.market.uid === market.uid && !anySet(filters) ? latest.data : undefined;
+  if (homes.data?.total === 0 && !anySet(filters)) {
     return (
       <Empty icon={Images} title="This market has no photos" action={{ href: link("homes"), text: "Browse its homes" }}>
         Search compares photos. Import some to find homes by their look.
@@ -32,6 +37,7 @@ export function Start() {
   }
   return (
     <>
+      {readNear() && <Notes notes={["The location applies once you give a description or a photo."]} />}
       <ul class="row" aria-label="Ideas">
         {IDEAS.map((text) => (
           <li key={text}>
@@ -45,7 +51,7 @@ export function Start() {
       {!kept && !latest.isPending && (
         <Loaded query={homes} cards={12}>
           {({ items }) => (
-            <Section title="Some of this market’s homes">
+            <Section title={items.length ? "Some of this market’s homes" : "No home matches"}>
               <HomeCards homes={items} />
             </Section>
           )}

@@ -1,7 +1,7 @@
 // What the user is looking for, as the address holds it.
 import type { Schemas } from "../../api/client";
 import { parameter, route } from "../../app/route";
-import { optionalNumber } from "../../parts/Form";
+import { optionalNumber } from "../../parts/numbers";
 
 const uploads = new Map<string, File>();
 
@@ -23,6 +23,14 @@ export function readLimits() {
   const postal = (parameter("postal") ?? "").split(/[,;]/).flatMap((code) => code.trim() || []);
   return { min, max, beds, postal: postal.length ? postal : undefined };
 }
+
+/** Those limits, as the list of a market's homes takes them. */
+export function readListFilters() {
+  const { min, max, beds, postal } = readLimits();
+  return { min_price: min, max_price: max, min_bedrooms: beds, postal_code: postal };
+}
+
+export const anySet = (filters: object) => Object.values(filters).some((value) => value != null);
 
 export function readWish() {
   const { min, max, beds, postal } = readLimits();

@@ -23,9 +23,13 @@ export function Judges({ study, records }: { study: Schemas["Study"]; records: R
     queryFn: ({ pageParam: cursor }) =>
       data(api.GET("/v1/studies/{study_id}/judges", { params: { path, query: { cursor, limit: 20 } } })),
   });
-  const invite = useChange((name: string) =>
-    data(api.POST("/v1/studies/{study_id}/judges", { params: { path }, body: { name } })),
-  );
+  const invite = useChange(async (name: string) => {
+    // A second link would end the first, perhaps in the middle of the voting.
+    const all = await data(api.GET("/v1/studies/{study_id}/judges", { params: { path, query: { limit: 10_000 } } }));
+    if (all.items.some((judge) => judge.name === name && judge.has_link))
+      throw new Error(`${name} already has a link. Revoke it first, or choose another name.`);
+    return data(api.POST("/v1/studies/{study_id}/judges", { params: { path }, body: { name } }));
+  });
   const exclude = useChange(({ name, excluded }: Schemas["Judge"]) =>
     api.PATCH("/v1/studies/{study_id}/judges/{name}", {
       params: { path: { ...path, name } },
@@ -64,14 +68,11 @@ export function Judges({ study, records }: { study: Schemas["Study"]; records: R
   );
 
   return (
-    <Section title="Judges" panel>
+    <Section title="Judges" lead="Infit is about 1 or less for a steady judge. Seconds are for a typical vote." panel>
       <Loaded query={judges}>
         {({ pages }) =>
           pages[0]?.total ? (
-            <Table
-              name="The judges’ records"
-              head={["Judge", "Votes", "Infit", "Lean to the left", "Seconds a vote", ""]}
-            >
+            <Table name="The judges’ records" head={["Judge", "Votes", "Infit", "Left bias", "Seconds", ""]}>
               {pages.flatMap(({ items }) => items).map(row)}
             </Table>
           ) : (
@@ -123,9 +124,7 @@ function Invitation({
 }) {
   return (
     <Dialog title={`The link for ${name}`} onClose={onClose}>
-      <p class="muted">
-        It is shown only now, and replaces any earlier one. It allows voting in this study, and nothing else.
-      </p>
+      <p class="muted">It is shown only now. It allows voting in this study, and nothing else.</p>
       <Field label="Link" value={link} readOnly onFocus={({ currentTarget }) => currentTarget.select()} />
       <div class="row">
         {navigator.clipboard && (

@@ -70,7 +70,7 @@ function Ranked({ item, study, reach }: { item: Schemas["ItemScore"]; study: str
           <span style={{ left: across(score - Z * stderr), right: across(-score - Z * stderr) }} />
         </div>
         <small>
-          {wins} won · {draws} drawn · {losses} lost
+          Won {wins}, drew {draws}, lost {losses}
         </small>
       </div>
     </li>

@@ -8,8 +8,9 @@ import { ROOM_KEYS } from "../../app/rooms";
 import { go, link } from "../../app/route";
 import { count, label } from "../../app/wording";
 import { Dialog } from "../../parts/Dialog";
-import { Choice, Field, Form, optionalNumber, type Values } from "../../parts/Form";
+import { Choice, Field, Form, type Values } from "../../parts/Form";
 import { Heading } from "../../parts/Layout";
+import { optionalNumber } from "../../parts/numbers";
 import { Empty, Fault, Loaded, ShowMore } from "../../parts/States";
 
 export function Studies() {
@@ -33,7 +34,7 @@ export function Studies() {
       <Loaded query={studies} cards={3}>
         {({ pages }) => {
           const own = pages.flatMap(({ items }) => items).filter((study) => !study.market || study.market === market);
-          return own.length ? (
+          return own.length || studies.hasNextPage ? (
             <ul class="cards">
               {own.map(({ id, name, question, item_count, votes, open }) => (
                 <li key={id} class="card">

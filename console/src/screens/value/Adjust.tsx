@@ -1,24 +1,29 @@
 import type { Schemas } from "../../api/client";
 import { useMarket } from "../../app/context";
-import { homeName, label, percent } from "../../app/wording";
+import { homeName, percent } from "../../app/wording";
 import { Dialog } from "../../parts/Dialog";
-import { Field, Form, optionalNumber, type Values } from "../../parts/Form";
+import { Field, Form, NumberField, type Values } from "../../parts/Form";
+import { optionalNumber } from "../../parts/numbers";
 import { choose, readChoices } from "./choices";
 
 /** The broker's own amounts and weight for one comparable. An empty field leaves it to the model. */
 export function Adjust({ sale, onClose }: { sale: Schemas["CmaComparable"]; onClose: () => void }) {
   const { say, market } = useMarket();
   const id = sale.listing_id;
-  const weight = new Map(Object.entries(readChoices().weights)).get(id);
+  // From the address, since `sale` may be older than the last choice.
+  const { weight, amounts } = readChoices().get(id) ?? {};
+  const own = new Map(amounts);
+  const proposed = new Map(
+    sale.adjustments.flatMap(({ name, model_amount }) => (model_amount == null ? [] : [[name, model_amount]])),
+  );
+  const names = [...new Set([...own.keys(), ...proposed.keys()])];
 
   function apply(values: Values): void {
-    const lines = [
-      ...sale.adjustments.map(({ name }, place) => [name, values[place]]),
-      [values.reason || "other", values.amount],
-    ];
-    const amounts = Object.fromEntries(lines.flatMap(([name, text]) => (text ? [[name, Number(text)]] : [])));
+    const given = new Map(names.flatMap((name, place) => (values[place] ? [[name, Number(values[place])]] : [])));
+    const reason = values.reason || "other";
+    if (values.amount) given.set(reason, (given.get(reason) ?? 0) + Number(values.amount));
     const share = optionalNumber(values.weight);
-    choose(id, { as: "pin", amounts, weight: share == null ? undefined : share / 100 });
+    choose(id, { amounts: [...given], weight: share == null ? undefined : share / 100 });
     onClose();
   }
 
@@ -31,27 +36,26 @@ export function Adjust({ sale, onClose }: { sale: Schemas["CmaComparable"]; onCl
         </p>
         <div class="fields">
           <Field label="A reason of your own" name="reason" placeholder="New roof" />
-          <Field label="Its amount" name="amount" type="number" />
-          <Field
+          <NumberField label="Its amount" name="amount" money signed />
+          <NumberField
             label="Weight, %"
             name="weight"
-            type="number"
-            min={0}
-            max={100}
+            most={100}
             placeholder={percent(sale.weight)}
-            defaultValue={weight == null ? "" : String(Number((100 * weight).toPrecision(6)))}
+            value={weight && Number((100 * weight).toPrecision(6))}
           />
         </div>
         <hr />
         <div class="fields">
-          {sale.adjustments.map(({ name, amount, model_amount, overridden }, place) => (
-            <Field
+          {names.map((name, place) => (
+            <NumberField
               key={name}
-              label={label(name)}
+              label={say.adjustment(name)}
               name={String(place)}
-              type="number"
-              placeholder={say.change(model_amount ?? 0)}
-              defaultValue={overridden ? String(amount) : ""}
+              money
+              signed
+              placeholder={say.change(proposed.get(name) ?? 0)}
+              value={own.get(name)}
             />
           ))}
         </div>

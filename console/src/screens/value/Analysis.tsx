@@ -1,4 +1,4 @@
-import { keepPreviousData, useQuery } from "@tanstack/preact-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/preact-query";
 import { useState } from "preact/hooks";
 import { data, type Schemas } from "../../api/client";
 import { api } from "../../api/queries";
@@ -6,13 +6,14 @@ import { useMarket } from "../../app/context";
 import { go, here, link, parameter } from "../../app/route";
 import { count, homeName } from "../../app/wording";
 import { COVERAGE, Estimate } from "../../parts/Estimate";
-import { Field, Form, optionalNumber, type Values } from "../../parts/Form";
+import { Field, Form, type Values } from "../../parts/Form";
 import { cover, keyFacts } from "../../parts/HomeCard";
 import { Heading, Section } from "../../parts/Layout";
+import { optionalNumber } from "../../parts/numbers";
 import { Photo } from "../../parts/Photo";
 import { Report } from "../../parts/Report";
-import { Loaded, Notes } from "../../parts/States";
-import { choose, readChoices } from "./choices";
+import { Fault, Loaded, Notes } from "../../parts/States";
+import { asRequest, choose, readChoices, withChoice } from "./choices";
 import { Drivers } from "./Drivers";
 import { Grid } from "./Grid";
 import { Surroundings } from "./Surroundings";
@@ -24,7 +25,7 @@ const USUAL_COUNT = 5;
 export function Analysis({ subject }: { subject: Pick<Request, "model_id" | "listing_id" | "property"> }) {
   const { path, say } = useMarket();
   const comparables = optionalNumber(parameter("count")) ?? USUAL_COUNT;
-  const body = { ...subject, ...readChoices(), comparables, coverage: COVERAGE };
+  const body = { ...subject, ...asRequest(readChoices()), comparables, coverage: COVERAGE };
   const analysis = useQuery({
     queryKey: ["analysis", path, body],
     placeholderData: keepPreviousData,
@@ -47,7 +48,7 @@ export function Analysis({ subject }: { subject: Pick<Request, "model_id" | "lis
         <a class="button" href={id ? link("listing", { id }) : here({ edit: "yes" })}>
           {id ? "See the listing" : "Change the facts"}
         </a>
-        {analysis.data && <Printed request={body} />}
+        <Printed request={body} />
       </Heading>
       <Loaded query={analysis}>
         {(cma) => (
@@ -83,7 +84,18 @@ function Summary({ cma }: { cma: Schemas["Cma"] }) {
 }
 
 function Comparables({ cma, request }: { cma: Schemas["Cma"]; request: Request }) {
-  const { say } = useMarket();
+  const { path, say } = useMarket();
+  // The server is asked first, so that a mistyped id does not take the analysis with it.
+  const add = useMutation({
+    async mutationFn(id: string) {
+      const pinned = { pinned: true, excluded: false };
+      await api.POST("/v1/markets/{market}/cma", {
+        params: { path },
+        body: { ...request, ...asRequest(withChoice(id, pinned)) },
+      });
+      choose(id, pinned);
+    },
+  });
   const lead = (
     <span role="status">
       After adjustment, {count(cma.comparables.length, say.deal)} point to <b>{say.about(cma.value)}</b>. Your choices
@@ -108,23 +120,18 @@ function Comparables({ cma, request }: { cma: Schemas["Cma"]; request: Request }
       <Grid cma={cma} />
       <div class="row">
         {request.exclude?.map((id) => (
-          <button key={id} type="button" class="button" onClick={() => choose(id, {})}>
+          <button key={id} type="button" class="button" onClick={() => choose(id, { excluded: false })}>
             Bring back {homeName(id)}
           </button>
         ))}
       </div>
-      <Form
-        class="row baseline"
-        onSend={({ id }, form) => {
-          if (id) choose(id, { as: "pin" });
-          form.reset();
-        }}
-      >
+      <Form class="row baseline" onSend={({ id = "" }, form) => add.mutate(id, { onSuccess: () => form.reset() })}>
         <Field label={`Add a ${say.deal} by its listing id`} name="id" required />
         <button type="submit" class="button">
           Add
         </button>
       </Form>
+      <Fault error={add.error} />
     </Section>
   );
 }

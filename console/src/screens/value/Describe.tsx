@@ -4,10 +4,11 @@ import type { Schemas } from "../../api/client";
 import { reportQuery } from "../../api/reads";
 import { useMarket } from "../../app/context";
 import { go, link, parameter } from "../../app/route";
-import { label } from "../../app/wording";
+import { type Fact, label } from "../../app/wording";
 import { Area } from "../../parts/Area";
-import { Field, Form, optionalNumber, type Values } from "../../parts/Form";
+import { Field, Form, NumberField, type Values } from "../../parts/Form";
 import { Section } from "../../parts/Layout";
+import { optionalNumber, readNumber, writeNumber } from "../../parts/numbers";
 import { Loaded } from "../../parts/States";
 
 type Property = Schemas["Property"];
@@ -68,12 +69,13 @@ function Facts({ columns }: { columns: string[] }) {
     <Form class="stack" onSend={send}>
       <div class="fields">
         {NUMBERS.filter((name) => columns.includes(name)).map((name) => (
-          <Field
+          <NumberField
             key={name}
             label={label(name) + (AREAS.some((area) => area === name) ? `, ${say.areaUnit}` : "")}
             name={name}
-            type="number"
-            defaultValue={String(before[name] ?? "")}
+            money={name === "monthly_fee"}
+            signed={name === "floor"}
+            value={before[name]}
           />
         ))}
         {TEXTS.filter((name) => name !== "property_type" || columns.includes(name)).map((name) => (
@@ -90,7 +92,7 @@ function Facts({ columns }: { columns: string[] }) {
                 key={name}
                 label={label(name)}
                 name={ATTRIBUTE + name}
-                defaultValue={String(before.attributes?.[name] ?? "")}
+                defaultValue={written(before.attributes?.[name])}
               />
             ))}
           </div>
@@ -106,5 +108,7 @@ function Facts({ columns }: { columns: string[] }) {
 /** As an import would read the cell. A leading zero marks a code. */
 function typed(text: string): boolean | number | string {
   if (/^(yes|true|no|false)$/i.test(text)) return /^(yes|true)$/i.test(text);
-  return /^0\d/.test(text) ? text : (optionalNumber(text) ?? text);
+  return /^0\d/.test(text) ? text : (readNumber(text) ?? text);
 }
+
+const written = (value: Fact) => (typeof value === "number" ? writeNumber(value) : String(value ?? ""));

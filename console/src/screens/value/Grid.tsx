@@ -9,7 +9,7 @@ import { day, homeName, label, percent } from "../../app/wording";
 import { Table } from "../../parts/Layout";
 import { Thumbnail } from "../../parts/Thumbnail";
 import { Adjust } from "./Adjust";
-import { choose } from "./choices";
+import { choose, isAdjusted, readChoices } from "./choices";
 import { total } from "./Drivers";
 
 type Sale = Schemas["CmaComparable"];
@@ -48,7 +48,7 @@ export function Grid({ cma: { subject, comparables: sales } }: { cma: Schemas["C
   }
 
   function adjustmentRow(name: string) {
-    return row(label(name), fact(name, subject.facts), (sale) => {
+    return row(say.adjustment(name), fact(name, subject.facts), (sale) => {
       const { amount = 0, overridden } = sale.adjustments.find((line) => line.name === name) ?? {};
       return (
         <>
@@ -115,14 +115,16 @@ function Actions({ sale: { listing_id: id, pinned, facts }, onAdjust }: { sale: 
         type="button"
         {...button("Pin")}
         aria-pressed={pinned}
-        onClick={() => choose(id, pinned ? {} : { as: "pin" })}
+        // A sale that has been adjusted stays for as long as that.
+        disabled={isAdjusted(readChoices().get(id))}
+        onClick={() => choose(id, { pinned: !pinned })}
       >
         <Pin />
       </button>
       <button type="button" {...button("Adjust")} onClick={onAdjust}>
         <SlidersHorizontal />
       </button>
-      <button type="button" {...button("Exclude")} onClick={() => choose(id, { as: "exclude" })}>
+      <button type="button" {...button("Exclude")} onClick={() => choose(id, { excluded: true })}>
         <Ban />
       </button>
     </div>

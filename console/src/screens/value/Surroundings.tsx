@@ -1,4 +1,4 @@
-import type { LatLngTuple } from "leaflet";
+import type { LatLngTuple, Point } from "leaflet";
 import type { Schemas } from "../../api/client";
 import { useMarket } from "../../app/context";
 import { homeName } from "../../app/wording";
@@ -8,6 +8,7 @@ import { type Draw, MapView, textElement } from "../../parts/MapView";
 
 const RINGS = [0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 25, 50, 100];
 const RINGS_DRAWN = 2;
+const PIN_PIXELS = 22;
 
 const pointOf = ({ latitude, longitude }: Schemas["Home"]["facts"]): LatLngTuple | undefined =>
   typeof latitude === "number" && typeof longitude === "number" ? [latitude, longitude] : undefined;
@@ -35,14 +36,29 @@ export function Surroundings({ cma: { subject, comparables }, titled }: { cma: S
       for (const km of radii.slice(0, radii.findIndex((ring) => ring >= furthest) + 1).slice(-RINGS_DRAWN)) {
         const look = { color: COLOURS.grey, weight: 1, dashArray: "4 4", fillOpacity: 0.05, interactive: false };
         const ring = L.circle(centre, { ...look, radius: 1000 * km }).addTo(map);
-        mark([ring.getBounds().getNorth(), centre[1]], say.distance(km), "map-label", -1000);
+        const edge = map.getCenter().lat < centre[0] ? ring.getBounds().getSouth() : ring.getBounds().getNorth();
+        mark([edge, centre[1]], say.distance(km), "map-label", -1000);
       }
       mark(centre, "This home", "map-pin subject", -500);
     }
-    for (const { point, number, listing_id, facts } of sales) {
-      const pin = mark(point, String(number), "map-pin");
-      pin.bindTooltip(textElement(homeName(listing_id, facts.address)), { direction: "top", offset: [0, -12] });
+    const pins = sales.map(({ point, number, listing_id, facts }) =>
+      mark(point, String(number), "map-pin").bindTooltip(textElement(homeName(listing_id, facts.address)), {
+        direction: "top",
+        offset: [0, -12],
+      }),
+    );
+    // Flats in one building share a point, so a pin that would hide another steps aside.
+    function spread(): void {
+      const taken: Point[] = [];
+      for (const [place, point] of points.entries()) {
+        const pixel = map.project(point);
+        while (taken.some((other) => other.distanceTo(pixel) < PIN_PIXELS)) pixel.x += 2;
+        taken.push(pixel);
+        pins[place]?.setLatLng(map.unproject(pixel));
+      }
     }
+    map.on("zoomend", spread);
+    spread();
   };
   const content = JSON.stringify([centre, sales.map(({ number, listing_id }) => [number, listing_id])]);
   const map = (

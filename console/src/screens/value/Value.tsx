@@ -9,7 +9,7 @@ import { Analysis } from "./Analysis";
 import { Describe } from "./Describe";
 
 export function Value() {
-  const { market } = useMarket();
+  const { market, say } = useMarket();
   const models = useQuery(modelsQuery(market.id));
   const model_id = models.data?.find(({ active }) => active)?.id;
   const [listing_id, facts] = [parameter("id"), parameter("facts")];
@@ -24,7 +24,7 @@ export function Value() {
             <Describe modelId={model_id} />
           ) : (
             <Empty icon={Scale} title="There is no model yet" action={{ href: link("models"), text: "Go to models" }}>
-              A valuation model learns from this market’s sales. It needs at least 50.
+              A valuation model learns from this market’s {say.deal}s. It needs at least 50.
             </Empty>
           )
         }

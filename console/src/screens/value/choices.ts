@@ -1,32 +1,33 @@
-// The broker's choices about the comparables. They are kept in the address, so a link repeats the analysis.
-import type { Schemas } from "../../api/client";
+// The broker's choices about the comparables. They are in the address, so a link repeats them and Back undoes one.
 import { go, here, parameter } from "../../app/route";
 
-export type Choices = Required<Pick<Schemas["CmaRequest"], "pin" | "exclude" | "weights" | "adjustments">>;
-
-export function readChoices(): Choices {
-  return { pin: [], exclude: [], weights: {}, adjustments: {}, ...JSON.parse(parameter("choices") ?? "{}") };
-}
-
-interface Choice {
-  as?: "pin" | "exclude";
+export interface Choice {
+  pinned?: boolean;
+  excluded?: boolean;
   weight?: number;
-  amounts?: Record<string, number>;
+  amounts?: [name: string, amount: number][];
 }
 
-/** Replaces all that was chosen about one comparable. */
-export function choose(id: string, { as, weight, amounts = {} }: Choice): void {
-  const now = readChoices();
-  const list = (name: "pin" | "exclude") => [
-    ...now[name].filter((other) => other !== id),
-    ...(as === name ? [id] : []),
-  ];
-  const next: Choices = {
-    pin: list("pin"),
-    exclude: list("exclude"),
-    // JSON leaves out what is undefined.
-    weights: { ...now.weights, [id]: weight as number },
-    adjustments: { ...now.adjustments, [id]: (Object.keys(amounts).length ? amounts : undefined) as typeof amounts },
+/** By listing id. */
+export const readChoices = () => new Map<string, Choice>(JSON.parse(parameter("choices") ?? "[]"));
+
+export const isAdjusted = ({ weight, amounts }: Choice = {}) => weight != null || Boolean(amounts?.length);
+
+export const withChoice = (id: string, change: Choice) =>
+  readChoices().set(id, { ...readChoices().get(id), ...change });
+
+export const choose = (id: string, change: Choice) =>
+  go(here({ choices: JSON.stringify([...withChoice(id, change)]) }));
+
+/** What was chosen about an excluded sale waits for its return. */
+export function asRequest(choices: Map<string, Choice>) {
+  const used = [...choices].filter(([, { excluded }]) => !excluded);
+  return {
+    exclude: [...choices].flatMap(([id, { excluded }]) => (excluded ? id : [])),
+    pin: used.flatMap(([id, { pinned }]) => (pinned ? id : [])),
+    weights: Object.fromEntries(used.flatMap(([id, { weight }]) => (weight == null ? [] : [[id, weight]]))),
+    adjustments: Object.fromEntries(
+      used.flatMap(([id, { amounts }]) => (amounts?.length ? [[id, Object.fromEntries(amounts)]] : [])),
+    ),
   };
-  go(here({ choices: JSON.stringify(next) }), "replaceState");
 }
