@@ -31,8 +31,6 @@ MATCH_PAYLOAD = [LISTING, ROOMS]
 _LEAST_CANDIDATES = 512
 # ACORN also looks at the neighbours of each neighbour that the filter refuses, so it sees as much with far fewer.
 _LEAST_ACORN_CANDIDATES = 96
-# Where fewer photos than this pass a filter, their own links no longer hold the graph together.
-_LEAST_LINKED_SHARE = 0.06
 
 
 @dataclass(frozen=True)
@@ -42,11 +40,11 @@ class Dialect:
     classes: ModuleType
     range: type
 
-    def search_params(self, scope: Scope, count: int, share: float | None = None) -> Any:
-        """`share` is that of the photos in the scope. Without it, Qdrant's guess decides when to use ACORN."""
+    def search_params(self, scope: Scope, count: int, thin: bool | None = None) -> Any:
+        """`thin`: the scope has too few photos to hold the graph together. If unknown, Qdrant's guess decides."""
         qdrant, least = self.classes, _LEAST_CANDIDATES
-        acorn: dict[str, Any] = {"enable": share is None}
-        if share is not None and share < _LEAST_LINKED_SHARE:
+        acorn: dict[str, Any] = {"enable": thin is None}
+        if thin:
             least, acorn = _LEAST_ACORN_CANDIDATES, {"enable": True, "max_selectivity": 1}
         return qdrant.SearchParams(
             exact=scope.only_listings is not None,

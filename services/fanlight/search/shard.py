@@ -19,6 +19,8 @@ _DIALECT = Dialect(edge, edge.RangeFloat)
 _CHURN_FILE = "churn"
 # Up to this many photos that pass a filter, scanning them is faster than the graph, and exact.
 _MOST_SCANNED = 10_000
+# Where fewer photos pass, by number or by share, their own links no longer hold the graph together.
+_FEWEST_LINKED, _LEAST_LINKED_SHARE = 20_000, 0.06
 _SAMPLED = 1_000
 _LEAST_FREE_BYTES = 64 * limits.MEGABYTE
 
@@ -79,7 +81,7 @@ class Shard:
             query=edge.Query.Nearest(vector.tolist()),
             filter=wanted,
             with_payload=MATCH_PAYLOAD,
-            params=_DIALECT.search_params(scope, count, self._share(wanted)),
+            params=_DIALECT.search_params(scope, count, self._is_thin(wanted)),
         )
         found = self._shard.query(request)
         return [as_match(int(point.id), point.payload, point.score, scope) for point in found if point.payload]
@@ -113,12 +115,13 @@ class Shard:
         request = edge.QueryRequest(limit=_SAMPLED, query=edge.Sample.Random, with_payload=False)
         return [point.id for point in self._shard.query(request)]
 
-    def _share(self, wanted: edge.Filter) -> float:
-        """Of the photos that pass. Qdrant's own guess can be ten times too high for a place, or for related facts."""
+    def _is_thin(self, wanted: edge.Filter) -> bool:
+        """Qdrant's own guess at how many photos pass can be ten times too high for a place, or for related facts."""
         if not (self._sample and wanted.must):
-            return 1
+            return False
         sampled = edge.Filter(must=[edge.HasIdCondition(set(self._sample)), wanted])
-        return self._shard.count(edge.CountRequest(filter=sampled)) / len(self._sample)
+        share = self._shard.count(edge.CountRequest(filter=sampled)) / len(self._sample)
+        return share < _LEAST_LINKED_SHARE or share * self.sizes()[0] < _FEWEST_LINKED
 
 
 def _require_room(folder: Path) -> None:
