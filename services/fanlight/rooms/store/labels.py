@@ -9,8 +9,7 @@ from fanlight.rooms.schemas import Label, StoredLabel
 from fanlight.rooms.store.photos import in_market, write_signals
 from fanlight.rooms.store.tables import photo_labels
 from fanlight.shared import audit
-from fanlight.shared.catalogue.signals import signal_confidence, signal_label, stored_room
-from fanlight.shared.catalogue.tables import listings, photos
+from fanlight.shared.catalogue.tables import listings, photo_signals, photos
 from fanlight.shared.database import chunks
 from fanlight.shared.heads import ROOM, SCENE, SCENES_WITHOUT_ROOMS, Head
 from fanlight.shared.schemas import Page
@@ -67,19 +66,29 @@ def page_labels(connection: sa.Connection, market: str, limit: int, after_pk: in
 
 def most_worth_labelling(connection: sa.Connection, market: str, limit: int) -> list[str]:
     """Ids of the most doubtful photos, with the rooms taking turns. A file that listings share is asked about once."""
-    has_no_room = signal_label(SCENE).in_(SCENES_WITHOUT_ROOMS)
-    confidence = signal_confidence(SCENE) * sa.case((has_no_room, 1), else_=signal_confidence(ROOM))
-    answered = sa.select(photos.c.digest).join(photo_labels).join(listings).where(in_market(market)).correlate(None)
+    scene, room = photo_signals.alias("scene"), photo_signals.alias("room")
+    has_no_room = scene.c.label.in_(SCENES_WITHOUT_ROOMS)
+    confidence = scene.c.confidence * sa.case((has_no_room, 1), else_=room.c.confidence)
     doubtful = (
-        sa.select(sa.func.min(photos.c.id), sa.func.min(stored_room()))
+        sa.select(photos.c.id, photos.c.digest, sa.case((has_no_room, scene.c.label), else_=room.c.label))
         .join_from(photos, listings)
-        .where(in_market(market), photos.c.digest.not_in(answered), signal_label(ROOM).is_not(None))
-        .group_by(photos.c.digest)
-        .order_by(sa.func.min(confidence), photos.c.digest)
+        .join(scene, (scene.c.photo_pk == photos.c.pk) & (scene.c.name == SCENE))
+        .join(room, (room.c.photo_pk == photos.c.pk) & (room.c.name == ROOM))
+        .where(in_market(market))
+        .order_by(confidence, photos.c.digest, photos.c.id)
+    )
+    # Grouping by file in SQL takes longer than all the rest, and only the first few rows are wanted.
+    seen = set(
+        connection.scalars(sa.select(photos.c.digest).join(photo_labels).join(listings).where(in_market(market)))
     )
     turns: Counter[str] = Counter()
-    turn_of = {}
-    for photo_id, room in connection.execute(doubtful.limit(limit * _CANDIDATES_PER_PLACE)):
-        turns[room] += 1
-        turn_of[photo_id] = turns[room]
+    turn_of: dict[str, int] = {}
+    with connection.execute(doubtful.execution_options(yield_per=1000)) as rows:
+        for photo_id, digest, shown in rows:
+            if digest not in seen:
+                seen.add(digest)
+                turns[shown] += 1
+                turn_of[photo_id] = turns[shown]
+            if len(turn_of) == limit * _CANDIDATES_PER_PLACE:
+                break
     return sorted(turn_of, key=turn_of.__getitem__)[:limit]

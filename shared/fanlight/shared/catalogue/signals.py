@@ -21,10 +21,6 @@ def signal_score(name: str, label: str) -> sa.ScalarSelect[Any]:
     return _of_photo(name, photo_signals.c.scores[label].as_float())
 
 
-def signal_confidence(name: str) -> sa.ScalarSelect[Any]:
-    return _of_photo(name, photo_signals.c.confidence)
-
-
 def signal_scores(name: str) -> sa.ScalarSelect[Any]:
     return _of_photo(name, photo_signals.c.scores)
 
