@@ -150,3 +150,10 @@ def test_each_home_of_a_register_gets_its_own_earlier_sales(server, http, market
         [7, 2006, 2011, 2021],
         [2002, 2007, 2012, 2022],
     ]
+
+
+def test_a_change_from_numbers_to_yes_and_no_is_a_change(server, http, market):
+    table = "id,price,date,lift\na,1,2020-01-01,{0}\na,2,2021-01-01,{0}\nb,3,2021-01-01,{1}\n"
+    server.result(send(server, market, table.format(1, 0)))
+    assert server.result(send(server, market, table.format("yes", "no")))["updated"] == 2
+    assert [repr(home["attributes"]["lift"]) for home in everything(http, market)] == ["True", "False"]

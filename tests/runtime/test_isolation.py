@@ -13,6 +13,7 @@ PUBLIC = {"check_health", "check_readiness"}
 OF_NO_MARKET = PUBLIC | {
     *("embed_images", "embed_texts", "get_image_model", "classify_photos", "measure_outlines", "read_dxf_outlines"),
     *("list_markets", "list_jobs", "list_audit_entries", "list_studies", "list_floorplan_models"),
+    "get_console_session",
 }
 FOR_JUDGES = {"issue_pair", "cast_vote", "undo_vote", "get_ballot", "get_study_photo"}
 HANDLES = ("photo_id", "search_id", "study_id", "head_id", "plan_model_id", "model_id", "portfolio_id", "listing_id")

@@ -21,5 +21,15 @@ def _sales(home: Home) -> list[dict[str, Any]]:
     return [{"price": sale["price"], "date": sale["date"]} for sale in (*home.past, home.current) if sale["price"]]
 
 
+def differs(old: Record, new: Record) -> bool:
+    return old != new or _booleans(old) != _booleans(new)
+
+
+def _booleans(record: Record) -> set[str]:
+    """To Python, true equals 1. To a model, one is a category and the other an amount."""
+    return {name for name, value in record["attributes"].items() if isinstance(value, bool)}
+
+
 def _differing(old: Record, new: Record) -> list[str]:
-    return [name for name in (*FACT_FIELDS, "attributes") if old[name] != new[name]]
+    names = [name for name in (*FACT_FIELDS, "attributes") if old[name] != new[name]]
+    return names if _booleans(old) == _booleans(new) else [*names, "attributes"]

@@ -30,8 +30,8 @@ Kind = Literal["booleans", "numbers", "text"]
 
 def attribute_kind(table: Columns, header: str) -> Kind:
     """What the whole column holds."""
-    some = (cells.drop_nulls().gather_every(cells.count() // _SAMPLE_CELLS + 1) for cells in table.portions(header))
-    sampled = pl.concat(some)
+    step = sum(cells.count() for cells in table.portions(header)) // _SAMPLE_CELLS + 1
+    sampled = pl.concat(cells.drop_nulls().gather_every(step) for cells in table.portions(header))
     if sampled.dtype == pl.Boolean:
         return "booleans"
     sample = stated(sampled).drop_nulls()

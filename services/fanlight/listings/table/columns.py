@@ -202,7 +202,7 @@ def _rank(table: Columns, header: str, target: str, patterns: tuple[str, ...], c
 
 
 def _looks_like(target: str, column: Iterable[pl.Series]) -> bool:
-    given = (cell for cells in column for cell in parse_text(cells.drop_nulls().head(_SAMPLE_CELLS)).drop_nulls())
+    given = (cell for cells in column for cell in parse_text(cells).drop_nulls().head(_SAMPLE_CELLS))
     text = pl.Series(list(islice(given, _SAMPLE_CELLS)), dtype=pl.String)
     letters = text.str.replace(r"^[\d\s.,']+", "")
     with_unit = letters.is_in([unit for unit in letters.unique() if units.area_unit(unit)])

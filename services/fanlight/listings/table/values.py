@@ -91,11 +91,16 @@ class FieldReader:
             if field in ("price", "list_price")
             else f"is outside {low:g} to {high:g}": outside,
         }
-        if field == "latitude" and outside.sum() * 2 > values.count():
+        if field == "latitude" and outside.sum() * 2 > values.count() and self._mostly_outside(header, low, high):
             self.report.note(
                 header, "Most latitudes are impossible. Latitude and longitude may be swapped, or not in degrees."
             )
         return values.set(outside, None), faults
+
+    def _mostly_outside(self, header: str, low: float, high: float) -> bool:
+        whole = self.table.whole
+        portions = (whole.numbers(cells, (low, high)).values for cells in whole.portions(header))
+        return sum(2 * (~values.is_between(low, high)).sum() - values.count() for values in portions) > 0
 
     def date(self) -> pl.Series | None:
         """The dates, if the table has any. A row whose date is given but cannot be used is rejected."""

@@ -78,9 +78,8 @@ def most_worth_labelling(connection: sa.Connection, market: str, limit: int) -> 
         .order_by(confidence, photos.c.digest, photos.c.id)
     )
     # Grouping by file in SQL takes longer than all the rest, and only the first few rows are wanted.
-    seen = set(
-        connection.scalars(sa.select(photos.c.digest).join(photo_labels).join(listings).where(in_market(market)))
-    )
+    answered = sa.select(photos.c.digest).join(photo_labels).join(listings).where(in_market(market))
+    seen = set(connection.scalars(answered))
     turns: Counter[str] = Counter()
     turn_of: dict[str, int] = {}
     with connection.execute(doubtful.execution_options(yield_per=1000)) as rows:

@@ -5,6 +5,9 @@ import polars as pl
 ROUNDED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
 """What a spreadsheet makes of a long id. Different ids can become the same."""
 
+THREE_AFTER_POINT = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+"""Like 1.234, which as text could also be a thousand and more."""
+
 _BLANKS = ["", "-", "--", "\u2013", "\u2014", "?"] + [
     spelling
     for word in ("N/A", "#N/A", "NA", "<NA>", "N.A.", "NaN", "NaT", "Null", "\\N")
@@ -37,8 +40,10 @@ def parse_text(cells: pl.Series) -> pl.Series:
 
 
 def as_written(cells: pl.Series) -> pl.Series:
-    """Text untouched, and any other value as a spreadsheet would show it."""
-    return cells if cells.dtype == pl.String else parse_text(cells)
+    """Text untouched, and any other value as a spreadsheet would show it. 1.234 gets a 0, to be beyond doubt."""
+    if cells.dtype == pl.String:
+        return cells
+    return parse_text(cells).str.replace(THREE_AFTER_POINT, "${0}0")
 
 
 def stated(cells: pl.Series) -> pl.Series:

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain, islice, tee
 
 import clevercsv
@@ -22,30 +24,36 @@ from fanlight.shared.tables.text import TextFile
 _SAMPLE_CHARACTERS = 16 * 1024
 _SPARE_COLUMNS = 4
 
+csv.field_size_limit(limits.TABLE_LINE_LENGTH)
+
 
 def read_delimited(text: TextFile, options: TableOptions, notes: list[str]) -> Iterator[Grid]:
     separator = options.separator or _find_separator(text)
-    lines = _standard_rows(text.lines(), separator)
-    head = list(islice(lines, head_rows(options)))
+    head = list(islice(_standard_rows(text.lines(), separator), head_rows(options)))
     widest = int(_count_cells("".join(head).encode(), separator).to_numpy().max())
     _check_extent(text, separator, len(head), widest)
     names, header_row, above = find_header(_split(head, separator, widest)[0], options)
     named = max(place for place, name in enumerate(names, 1) if name)
     reason = f"The row has more cells than the {named} of the header. Put quotes around values that hold {separator!r}."
 
-    shapes, done = _RowShapes(named), above
-    for portion in in_portions(chain(head[above:], lines), widest):
-        grid, widths = _split(portion, separator, widest)
+    def portions() -> Iterator[tuple[list[str], pl.DataFrame, pl.Series]]:
+        for lines in in_portions(islice(_standard_rows(text.lines(), separator), above, None), widest):
+            yield lines, *_split(lines, separator, widest)
+
+    # It reads the file once more, so it is asked only about a row that is wider than the header.
+    widest_harmless = cache(lambda: _widest_harmless(((grid, widths) for _, grid, widths in portions()), named))
+    shapes, done = _ShortRows(named), above
+    for portion, grid, widths in portions():
         cells, extra = grid[:, :named], grid[:, named:]
         rows = pl.int_range(done + 1, done + len(grid) + 1, eager=True)
         done += len(grid)
-        spilled = shapes.overflows(cells, extra, widths, rows)
+        shapes.add(cells, widths, rows)
         if not portion[-1].endswith("\n") and shapes.is_only_short_one(widths[-1]):
             raise InvalidInputError(f"The file is cut off: it ends in the middle of row {done:,}.")
-        surplus = {
-            row: separator.join(filter(None, rest)) or separator
-            for row, *rest in pl.DataFrame([rows.alias("row"), *extra]).filter(spilled).rows()
-        }
+        spilled = (widths > grid.width) | (any_filled(extra) if extra.width else False)
+        if ((widths > named) & ~spilled).any():
+            spilled |= widths > widest_harmless()
+        surplus = {rows[at]: _past_the_header(portion[at], separator, named) for at in spilled.arg_true()}
         yield Grid(cells, names[:named], rows, header_row, dict.fromkeys(surplus, reason), separator, surplus)
     if shapes.short:
         notes.append(
@@ -125,30 +133,36 @@ def _count_cells(data: bytes, separator: str) -> pl.Series:
     return pl.Series(np.diff(np.flatnonzero(marks == ord("\n")), prepend=-1))
 
 
-class _RowShapes:
-    """How many cells the rows so far have had, under a header that names `named`."""
+def _past_the_header(row: str, separator: str, named: int) -> str:
+    cells = next(csv.reader([row], delimiter=separator))
+    return separator.join(cells[named:]).rstrip(separator) or separator
+
+
+def _widest_harmless(portions: Iterable[tuple[pl.DataFrame, pl.Series]], named: int) -> float:
+    """Spare separators at the end of a row are harmless, unless the cell pushed out could have been an empty one."""
+    counts, ending_empty = Counter[int](), set[int]()
+    for grid, widths in portions:
+        counts.update(dict(widths.value_counts().rows()))
+        ending_empty.update(widths.filter(grid[:, named - 1].is_null()).unique())
+    usual = max(named, max(counts, key=lambda width: (counts[width], width)))
+    return usual if usual in ending_empty else math.inf
+
+
+class _ShortRows:
+    """The rows so far that have fewer cells than the `named` of the header."""
 
     def __init__(self, named: int) -> None:
         self._named = named
-        self._widths: Counter[int] = Counter()
-        self._ending_empty: set[int] = set()
+        self._all = self._narrow = 0
         self.short = self.first_short = 0
+        """Without rows that have only a first cell, such as a note."""
 
-    def overflows(self, cells: pl.DataFrame, extra: pl.DataFrame, widths: pl.Series, rows: pl.Series) -> pl.Series:
-        """Take in a portion. Returns the rows whose values an unquoted separator may have pushed aside."""
-        self._widths.update(dict(widths.value_counts().rows()))
-        self._ending_empty.update(widths.filter(cells[:, -1].is_null()).unique())
-        if (narrow := widths < self._named).any():
+    def add(self, cells: pl.DataFrame, widths: pl.Series, rows: pl.Series) -> None:
+        narrow = widths < self._named
+        self._all, self._narrow = self._all + len(widths), self._narrow + int(narrow.sum())
+        if narrow.any():
             short = rows.filter(narrow).filter(any_filled(cells.filter(narrow)[:, 1:]))
             self.short, self.first_short = self.short + len(short), self.first_short or next(iter(short), 0)
 
-        spilled = widths > cells.width + extra.width
-        if extra.width:
-            spilled |= any_filled(extra)
-        # Spare separators at the end of a row are harmless, unless the cell pushed out could have been an empty one.
-        usual = max(self._named, max(self._widths, key=lambda width: (self._widths[width], width)))
-        return spilled | (widths > usual) if usual in self._ending_empty else spilled
-
     def is_only_short_one(self, width: int) -> bool:
-        short = sum(count for other, count in self._widths.items() if other < self._named)
-        return 1 < width < self._named and short == 1 < self._widths.total()
+        return 1 < width < self._named and self._narrow == 1 < self._all

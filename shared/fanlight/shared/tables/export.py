@@ -12,17 +12,21 @@ _RISKY = rf"(^|{_BREAK}){_FORMULA}|^'*[\t\r\n]"
 
 def unguarded(text: pl.Series) -> pl.Series:
     """Text as it was before `write_csv`, for a file that comes back."""
-    guarded = text.str.starts_with("'") & text.str.contains(_RISKY)
     restored = text.str.strip_prefix("'").str.replace_all(f"{_BREAK}'{_FORMULA}", "$1$2")
-    return restored.zip_with(guarded.fill_null(False), text)
+    # The apostrophe of 's-Gravenhage is its own.
+    was_guarded = pl.select(_guarded(pl.lit(restored))).to_series() == text
+    return restored.zip_with(was_guarded.fill_null(False), text)
+
+
+def _guarded(text: pl.Expr) -> pl.Expr:
+    marked = text.str.replace_all(_BREAK + _FORMULA, "$1'$2").str.replace("^", "'")
+    return pl.when(text.str.contains(_RISKY)).then(marked).otherwise(text)
 
 
 def write_csv(frame: pl.DataFrame) -> bytes:
     """UTF-8 CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
     header = pl.Series(frame.columns, dtype=pl.String).to_frame().transpose()
-    text = (cs.string(include_categorical=True) | cs.enum()).cast(pl.String)
-    marked = text.str.replace_all(_BREAK + _FORMULA, "$1'$2").str.replace("^", "'")
-    guarded = pl.when(text.str.contains(_RISKY)).then(marked).otherwise(text)
+    guarded = _guarded((cs.string(include_categorical=True) | cs.enum()).cast(pl.String))
     lines = (
         part.with_columns(guarded).write_csv(include_header=False, quote_style="non_numeric")
         for part in (header, frame)

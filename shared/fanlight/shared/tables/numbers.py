@@ -10,7 +10,7 @@ from typing import Literal
 import polars as pl
 
 from fanlight.shared.errors import InvalidInputError
-from fanlight.shared.tables.cells import parse_text, stated
+from fanlight.shared.tables.cells import THREE_AFTER_POINT, parse_text, stated
 
 DecimalMark = Literal[".", ","]
 MARKS: tuple[DecimalMark, ...] = (".", ",")
@@ -24,7 +24,6 @@ _PARTS = (
 # The shapes that are valid for each decimal mark. India groups by twos above the thousands.
 _WITH_POINT = r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d+)?$"
 _WITH_COMMA = r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$"
-THREE_AFTER_POINT = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _MONEY = r"^(\p{Sc}|kr)$"
 _CELLS_PER_WITNESS = 50
 
@@ -90,10 +89,10 @@ def settle_mark(
         return "."
     witnesses, count, kinds = Counter[DecimalMark](), 0, []
     for cells in column():
-        readings = _readings(cells.drop_nulls().unique(maintain_order=True))
+        readings = _counted_readings(cells)
         doubtful = readings.filter(pl.col(".") != pl.col(","))
         witnesses.update(_witnesses(readings))
-        count += doubtful.height
+        count += int(doubtful["rows"].sum())
         kinds.append(_one_of_each_kind(doubtful, within).with_columns(column=pl.lit(cells.name)))
     doubtful = pl.concat(kinds)
     mark = _by_range(doubtful, within) or decimal or _by_column(witnesses, count) or _by_currency(doubtful)
@@ -112,8 +111,7 @@ def settle_mark(
 
 def decimal_marks(cells: pl.Series) -> set[DecimalMark]:
     """The decimal marks that a column of text proves: 2,5 proves a comma, and so does 1.200.000."""
-    readings = _readings(cells.drop_nulls().unique())
-    return {mark for mark, count in _witnesses(readings).items() if count}
+    return {mark for mark, count in _witnesses(_counted_readings(cells)).items() if count}
 
 
 def _plain_numbers(text: pl.Series) -> pl.Series:
@@ -176,9 +174,16 @@ def _readings(cells: pl.Series) -> pl.DataFrame:
     )
 
 
+def _counted_readings(cells: pl.Series) -> pl.DataFrame:
+    """Those of each distinct cell, with its number of `rows`, which adds up the same however a column is cut."""
+    given = cells.drop_nulls()
+    return _readings(given.unique(maintain_order=True)).with_columns(rows=given.unique_counts())
+
+
 def _witnesses(readings: pl.DataFrame) -> dict[DecimalMark, int]:
     point, comma = readings["."].is_not_null(), readings[","].is_not_null()
-    return {".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}
+    rows = readings["rows"]
+    return {".": int(rows.filter(point & ~comma).sum()), ",": int(rows.filter(comma & ~point).sum())}
 
 
 def _only(marks: list[DecimalMark]) -> DecimalMark | None:

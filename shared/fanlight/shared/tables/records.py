@@ -90,8 +90,12 @@ def _columns(records: list[dict[str, Any]], prefix: str = "", depth: int = 1) ->
     for key in keys:
         values = [record.get(key) for record in records]
         kinds = set(map(type, values)) - {type(None)}
-        if kinds == {dict} and depth < _DEEPEST:
-            yield from _columns([value or {} for value in values], f"{prefix}{key}.", depth + 1)
+        if dict in kinds and depth < _DEEPEST:
+            inner = [value if isinstance(value, dict) else {} for value in values]
+            yield from _columns(inner, f"{prefix}{key}.", depth + 1)
+            # Any other value keeps the outer name. PHP writes an empty object as [].
+            others = [{} if isinstance(value, dict) or value in (None, []) else {key: value} for value in values]
+            yield from _columns(others, prefix, depth)
         elif kinds <= {int, float} and float in kinds:
             yield prefix + key, pl.Series(values, dtype=pl.Float64)
         elif kinds in ({str}, {bool}, set()):

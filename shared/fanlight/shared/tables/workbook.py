@@ -11,8 +11,8 @@ import polars as pl
 
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError, TooLargeError
+from fanlight.shared.tables.cells import THREE_AFTER_POINT
 from fanlight.shared.tables.layout import Grid, find_header, head_rows
-from fanlight.shared.tables.numbers import THREE_AFTER_POINT
 from fanlight.shared.tables.options import TableOptions
 from fanlight.shared.tables.spool import portion_rows
 from fanlight.shared.tables.table import check_size
