@@ -68,10 +68,10 @@ class Visit:
         target.tap() if self.phone else target.click()
 
     def choose_in_menu(self, name):
-        entry = self.page.get_by_role("link", name=name, exact=True).or_(self.button(name))
+        entry = self.page.get_by_role("banner").get_by_role("link", name=name, exact=True)
         if not entry.is_visible():
             self.press(self.button("More"))
-        self.press(entry.last)
+        self.press(entry)
 
     def choose_files(self, button, files):
         with self.page.expect_file_chooser() as chooser:
