@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.figures import Figure, report
 from benchmarks.harness import KEY, Server
-from benchmarks.measuring import at_both_sizes
+from benchmarks.measuring import at_both_sizes, seconds
 from benchmarks.voting.studies import new_study, vote
 from fanlight.cli import sample
 from fanlight.cli.client import Client
@@ -73,6 +73,10 @@ def measure(server: Server, listings: int) -> Iterator[Figure]:
             first, *later = (load_ms(page, f"{server.url}/#/{address}market={MARKET}", mark) for _ in range(1 + RUNS))
             yield Figure(f"{name}, ms", statistics.median(later), ".0f")
             yield Figure("  the first time", first, ".0f")
+        load_ms(page, f"{server.url}/#/listing?id=S0001&market={MARKET}", ".duplicates")
+        page.keyboard.press("End")
+        checking = seconds(page.locator(".duplicates > :not([aria-busy])").first.wait_for)
+        yield Figure("a listing's duplicate photos, once scrolled to, ms", 1000 * checking, ".0f")
 
 
 if __name__ == "__main__":

@@ -65,6 +65,7 @@ def test_added_photos_reveal_a_copy_and_listing_text_stays_text(visit, server, h
     visit.see("no valuation model yet")
 
     visit.choose_files("Add photos", tmp_path / "copy.jpg")
+    visit.page.locator(".duplicates").scroll_into_view_if_needed()
     expect(visit.section("Duplicate photos")).to_contain_text("Home originalCropped")
     visit.check()
     assert visit.page.evaluate("window.ran") is None

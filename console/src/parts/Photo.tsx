@@ -1,9 +1,9 @@
 // Photos need the key, which an <img> cannot send. So they are fetched, and shown from memory.
 import { queryOptions, useQuery } from "@tanstack/preact-query";
-import { useEffect, useRef, useState } from "preact/hooks";
 import { data } from "../api/client";
 import { api } from "../api/queries";
 import { useOptionalMarket } from "../app/context";
+import { useNear } from "./near";
 import { Picture } from "./Picture";
 
 type Size = "thumbnail" | "image";
@@ -27,15 +27,7 @@ export const photoQuery = (owner: Owner, photo_id: string, size: Size = "thumbna
 /** A stored photo of the open market, or of a study. It loads when it comes near the view. */
 export function Photo({ id, alt, size, study }: { id: string; alt: string; size?: Size; study?: string }) {
   const market = useOptionalMarket();
-  const frame = useRef<HTMLSpanElement>(null);
-  const [near, setNear] = useState(false);
-  useEffect(() => {
-    const watcher = new IntersectionObserver((seen) => seen.some((it) => it.isIntersecting) && setNear(true), {
-      rootMargin: "600px",
-    });
-    if (frame.current) watcher.observe(frame.current);
-    return () => watcher.disconnect();
-  }, []);
+  const [frame, near] = useNear<HTMLSpanElement>(600);
   const owner = study ? { study_id: study } : { market: market?.id ?? "" };
   const photo = useQuery({ ...photoQuery(owner, id, size), enabled: near });
   return <Picture ref={frame} blob={photo.isError ? null : photo.data} alt={alt} />;

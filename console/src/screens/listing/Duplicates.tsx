@@ -5,12 +5,25 @@ import { useMarket } from "../../app/context";
 import { link } from "../../app/route";
 import { homeName, label, number } from "../../app/wording";
 import { Section } from "../../parts/Layout";
+import { useNear } from "../../parts/near";
 import { Photo } from "../../parts/Photo";
 import { Loaded, ShowMore } from "../../parts/States";
 
 const COPIES_SHOWN = 7;
 
+/** The check takes the server seconds, so it waits until the user scrolls towards it. */
 export function Duplicates({ home }: { home: Schemas["Listing"] }) {
+  const [place, near] = useNear<HTMLDivElement>(200);
+  return (
+    <Section title="Duplicate photos">
+      <div ref={place} class="stack duplicates">
+        {near && <Checked home={home} />}
+      </div>
+    </Section>
+  );
+}
+
+function Checked({ home }: { home: Schemas["Listing"] }) {
   const path = { ...useMarket().path, listing_id: home.id };
   const duplicates = useInfiniteQuery({
     ...BY_CURSOR,
@@ -22,28 +35,26 @@ export function Duplicates({ home }: { home: Schemas["Listing"] }) {
     },
   });
   return (
-    <Section title="Duplicate photos">
-      <Loaded query={duplicates}>
-        {({ pages }) => {
-          const checked = pages.flatMap(({ items }) => items);
-          const copied = checked.filter(({ total }) => total);
-          const which = duplicates.hasNextPage ? `the first ${checked.length}` : "these";
-          return (
-            <>
-              {!copied.length && <p class="muted">None of {which} photos has a copy in this market.</p>}
-              {copied.length > 0 && (
-                <div class="columns even">
-                  {copied.map((photo) => (
-                    <Copies key={photo.photo_id} photo={photo} own={home.id} />
-                  ))}
-                </div>
-              )}
-              <ShowMore query={duplicates} />
-            </>
-          );
-        }}
-      </Loaded>
-    </Section>
+    <Loaded query={duplicates}>
+      {({ pages }) => {
+        const checked = pages.flatMap(({ items }) => items);
+        const copied = checked.filter(({ total }) => total);
+        const which = duplicates.hasNextPage ? `the first ${checked.length}` : "these";
+        return (
+          <>
+            {!copied.length && <p class="muted">None of {which} photos has a copy in this market.</p>}
+            {copied.length > 0 && (
+              <div class="columns even">
+                {copied.map((photo) => (
+                  <Copies key={photo.photo_id} photo={photo} own={home.id} />
+                ))}
+              </div>
+            )}
+            <ShowMore query={duplicates} />
+          </>
+        );
+      }}
+    </Loaded>
   );
 }
 

@@ -88,7 +88,7 @@ function Shown({ home }: { home: Home }) {
       </div>
       {rooms.data && <Rooms home={home} rooms={rooms.data} />}
       {pictured ? <LookAlikes id={home.id} /> : <SimilarSales id={home.id} />}
-      {pictured && <Duplicates home={home} />}
+      {rooms.data && <Duplicates home={home} />}
     </>
   );
 }
