@@ -13,16 +13,27 @@ interface Props {
 export function Dialog({ title, wide, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
+  const closed = useRef(false);
+  // The page behind works again at once. The browser's own `close` event comes later, and must not act twice.
+  function close(): void {
+    if (closed.current) return;
+    closed.current = true;
+    dialog.current?.close();
+    onClose();
+  }
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    return () => element?.close();
+    return () => {
+      closed.current = true;
+      element?.close();
+    };
   }, []);
   return (
-    <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={heading} onClose={onClose}>
+    <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={heading} onClose={close}>
       <div class="spread">
         <h2 id={heading}>{title}</h2>
-        <button type="button" class="button quiet icon" aria-label="Close" onClick={onClose}>
+        <button type="button" class="button quiet icon" aria-label="Close" onClick={close}>
           <X />
         </button>
       </div>
