@@ -1,5 +1,5 @@
 // Reads that several screens share.
-import { queryOptions } from "@tanstack/preact-query";
+import { queryOptions, useQuery } from "@tanstack/preact-query";
 import { data } from "./client";
 import { api } from "./queries";
 
@@ -15,6 +15,12 @@ export const modelsQuery = (market: string) =>
     queryKey: ["models", market],
     queryFn: async () => (await data(api.GET("/v1/markets/{market}/models", { params: { path: { market } } }))).items,
   });
+
+/** A market's valuation models, and the one that answers. */
+export function useActiveModel(market: string) {
+  const models = useQuery(modelsQuery(market));
+  return { models, active: models.data?.find(({ active }) => active) };
+}
 
 export const reportQuery = (market: string, model_id: string) =>
   queryOptions({

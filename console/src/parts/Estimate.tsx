@@ -1,6 +1,5 @@
-import { useQuery } from "@tanstack/preact-query";
 import type { Schemas } from "../api/client";
-import { modelsQuery } from "../api/reads";
+import { useActiveModel } from "../api/reads";
 import { useMarket } from "../app/context";
 import { day, label, percent } from "../app/wording";
 
@@ -10,7 +9,7 @@ export const COVERAGE = 0.8;
 export function Estimate({ valuation }: { valuation: Schemas["Valuation"] }) {
   const { say, market } = useMarket();
   // Sales without dates say nothing of when a value holds.
-  const dated = useQuery(modelsQuery(market.id)).data?.some(({ active, last_sale }) => active && last_sale);
+  const dated = useActiveModel(market.id).active?.last_sale;
   const { value, low, high, confidence, date, own_sale_excluded } = valuation;
   return (
     <div class="estimate">

@@ -3,6 +3,7 @@ import type { Schemas } from "../api/client";
 import { useMarket } from "../app/context";
 import { link } from "../app/route";
 import { homeName, label, number, type wording } from "../app/wording";
+import { Photo } from "./Photo";
 
 export type Summary = Partial<Schemas["ListingSummary"]>;
 
@@ -55,5 +56,20 @@ export function HomeCard({ id, home, picture, room, linked = true, children }: P
       </div>
       {children}
     </li>
+  );
+}
+
+/** A home that a search found, with the photo that matched. */
+export function HitCard({
+  hit: { listing_id, listing, photo_id, room },
+  children,
+}: {
+  hit: Schemas["Hit"];
+  children?: ComponentChildren;
+}) {
+  return (
+    <HomeCard id={listing_id} home={listing} room={room} picture={<Photo id={photo_id} alt={label(room)} />}>
+      {children}
+    </HomeCard>
   );
 }

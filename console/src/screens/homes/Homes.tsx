@@ -5,8 +5,9 @@ import { api, BY_CURSOR } from "../../api/queries";
 import { useMarket, useSession } from "../../app/context";
 import { go, here, link, parameter } from "../../app/route";
 import { count } from "../../app/wording";
-import { Form, showing } from "../../parts/Form";
+import { Form } from "../../parts/Form";
 import { Heading, Section } from "../../parts/Layout";
+import { SearchField } from "../../parts/SearchField";
 import { Empty, Loaded, ShowMore } from "../../parts/States";
 import { Limits } from "../search/Limits";
 import { anySet, readListFilters } from "../search/wish";
@@ -49,14 +50,7 @@ export function Homes() {
       <Heading title="Homes" />
       <Form class="panel stack" role="search" onSend={(values) => go(here(values))}>
         <div class="row ask">
-          <input
-            type="search"
-            name="text"
-            aria-label="Address or id"
-            placeholder="Part of an address or an id"
-            maxLength={1000}
-            ref={showing(parameter("text"))}
-          />
+          <SearchField label="Address or id" placeholder="Part of an address or an id" />
           <button type="submit" class="button primary">
             <Search /> Find
           </button>

@@ -4,7 +4,7 @@ import { api } from "../../api/queries";
 import { useMarket } from "../../app/context";
 import { link } from "../../app/route";
 import { label } from "../../app/wording";
-import { cover, HomeCard } from "../../parts/HomeCard";
+import { cover, HitCard, HomeCard } from "../../parts/HomeCard";
 import { Section } from "../../parts/Layout";
 import { Photo } from "../../parts/Photo";
 import { Loaded } from "../../parts/States";
@@ -28,14 +28,8 @@ export function LookAlikes({ id }: { id: string }) {
         {({ items }) =>
           items.length ? (
             <ul class="cards">
-              {items.map(({ listing_id, listing, photo_id, room }) => (
-                <HomeCard
-                  key={listing_id}
-                  id={listing_id}
-                  home={listing}
-                  room={room}
-                  picture={<Photo id={photo_id} alt={label(room)} />}
-                />
+              {items.map((hit) => (
+                <HitCard key={hit.listing_id} hit={hit} />
               ))}
             </ul>
           ) : (

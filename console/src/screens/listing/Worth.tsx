@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/preact-query";
 import { data, only } from "../../api/client";
 import { api } from "../../api/queries";
-import { modelsQuery } from "../../api/reads";
+import { useActiveModel } from "../../api/reads";
 import { useMarket } from "../../app/context";
 import { link } from "../../app/route";
 import { COVERAGE, Estimate } from "../../parts/Estimate";
@@ -10,8 +10,8 @@ import { Loaded } from "../../parts/States";
 
 export function useValuation(listing_id: string) {
   const { market, path } = useMarket();
-  const models = useQuery(modelsQuery(market.id));
-  const model_id = models.data?.find(({ active }) => active)?.id;
+  const { models, active } = useActiveModel(market.id);
+  const model_id = active?.id;
   const body = { items: [{ listing_id }], model_id, coverage: COVERAGE, comparables: 4 };
   const valuation = useQuery({
     queryKey: ["valuation", path, body],

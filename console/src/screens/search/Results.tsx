@@ -5,10 +5,9 @@ import { ApiError, data, multipart, type Schemas } from "../../api/client";
 import { api } from "../../api/queries";
 import { useMarket } from "../../app/context";
 import { go, here, parameter } from "../../app/route";
-import { count, homeName, label, words } from "../../app/wording";
-import { HomeCard } from "../../parts/HomeCard";
+import { count, homeName, words } from "../../app/wording";
+import { HitCard } from "../../parts/HomeCard";
 import { Section } from "../../parts/Layout";
-import { Photo } from "../../parts/Photo";
 import { Empty, Loaded, ShowMore } from "../../parts/States";
 import { keep, Latest, useLatest } from "./Latest";
 import type { Wish } from "./wish";
@@ -66,14 +65,14 @@ export function Results({ wish }: { wish: Wish }) {
   );
 }
 
-function Hit({ hit: { listing_id, listing, photo_id, room }, query }: { hit: Schemas["Hit"]; query: Wish["query"] }) {
+function Hit({ hit, query }: { hit: Schemas["Hit"]; query: Wish["query"] }) {
   function steer(side: "like" | "unlike"): void {
-    go(here({ [side]: [...query[side], photo_id], home: null }));
+    go(here({ [side]: [...query[side], hit.photo_id], home: null }));
 
     scrollTo(0, 0);
   }
   return (
-    <HomeCard id={listing_id} home={listing} room={room} picture={<Photo id={photo_id} alt={label(room)} />}>
+    <HitCard hit={hit}>
       <div class="card-actions">
         <button type="button" onClick={() => steer("like")}>
           <ThumbsUp /> More like this
@@ -82,7 +81,7 @@ function Hit({ hit: { listing_id, listing, photo_id, room }, query }: { hit: Sch
           <ThumbsDown /> Less like this
         </button>
       </div>
-    </HomeCard>
+    </HitCard>
   );
 }
 

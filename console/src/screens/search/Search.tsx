@@ -5,10 +5,11 @@ import { go, here, type Parameters, parameter } from "../../app/route";
 import { homeName } from "../../app/wording";
 import { Area } from "../../parts/Area";
 import { DropZone, FileButton, PHOTO_TYPES, takeFiles } from "../../parts/Files";
-import { Form, showing } from "../../parts/Form";
+import { Form } from "../../parts/Form";
 import { Heading } from "../../parts/Layout";
 import { Photo } from "../../parts/Photo";
 import { Picture } from "../../parts/Picture";
+import { SearchField } from "../../parts/SearchField";
 import { Notes } from "../../parts/States";
 import { Limits } from "./Limits";
 import { Results } from "./Results";
@@ -35,14 +36,7 @@ export function Search() {
           onSend={(values) => go(here({ ...values, home: values.text ? null : parameter("home") }))}
         >
           <div class="row ask">
-            <input
-              type="search"
-              name="text"
-              aria-label="Description"
-              placeholder="A bright kitchen with an island"
-              maxLength={1000}
-              ref={showing(parameter("text"))}
-            />
+            <SearchField label="Description" placeholder="A bright kitchen with an island" />
             <button type="submit" class="button primary">
               <SearchIcon /> Search
             </button>

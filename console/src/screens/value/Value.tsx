@@ -1,6 +1,5 @@
-import { useQuery } from "@tanstack/preact-query";
 import { Scale } from "lucide-preact";
-import { modelsQuery } from "../../api/reads";
+import { useActiveModel } from "../../api/reads";
 import { useMarket } from "../../app/context";
 import { link, parameter } from "../../app/route";
 import { Heading } from "../../parts/Layout";
@@ -10,8 +9,8 @@ import { Describe } from "./Describe";
 
 export function Value() {
   const { market, say } = useMarket();
-  const models = useQuery(modelsQuery(market.id));
-  const model_id = models.data?.find(({ active }) => active)?.id;
+  const { models, active } = useActiveModel(market.id);
+  const model_id = active?.id;
   const [listing_id, facts] = [parameter("id"), parameter("facts")];
   if (model_id && listing_id) return <Analysis subject={{ model_id, listing_id }} />;
   if (model_id && facts && !parameter("edit")) return <Analysis subject={{ model_id, property: JSON.parse(facts) }} />;
