@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from benchmarks.harness import Server
-
-DRAW_BAND = 0.4
+from fanlight.cli.sample.judges import logistic_answers
 
 Judge = Callable[[str, str], str]
 
@@ -21,14 +19,8 @@ def new_study(server: Server, items: Iterable[str] = (), photos: bool = False, *
     return f"/v1/studies/{server.http.post('/v1/studies', json=request).raise_for_status().json()['id']}"
 
 
-def logistic_answers(leads: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.str_]:
-    """What judges answer who see the left item's true lead with logistic noise."""
-    seen = leads + rng.logistic(size=np.shape(leads))
-    return np.where(np.abs(seen) < DRAW_BAND, "draw", np.where(seen > 0, "left", "right"))
-
-
 def logistic_judge(truth: Mapping[str, float], rng: np.random.Generator) -> Judge:
-    return lambda left, right: str(logistic_answers(np.array(truth[left] - truth[right]), rng))
+    return lambda left, right: str(logistic_answers(truth[left] - truth[right], rng))
 
 
 def random_rounds(truth: Mapping[str, float], rounds: int, rng: np.random.Generator) -> pl.DataFrame:

@@ -3,14 +3,15 @@
 import csv
 import tempfile
 from pathlib import Path
-from random import Random
 
+import numpy as np
 from PIL import Image, ImageOps
 
 from fanlight.cli import sample
 from fanlight.cli.client import Client
 from fanlight.cli.client.connection import market_path
 from fanlight.cli.progress import follow
+from fanlight.cli.sample.judges import logistic_answers
 from fanlight.listings.schemas import ListingQuery, ListingRequest
 from fanlight.rooms.schemas import Cluster
 from fanlight.shared.schemas import Items, Job
@@ -18,8 +19,8 @@ from fanlight.voting.schemas.studies import PhotoQuery, StudyRequest
 
 _ROOM = "kitchen"
 _VOTES = 900
-_JUDGE_NOISE = {"synthetic judge 1": 0.1, "synthetic judge 2": 0.15, "synthetic judge 3": 0.8}
-_DRAW_MARGIN = 0.03
+_KEENNESS = {"synthetic judge 1": 17, "synthetic judge 2": 11, "synthetic judge 3": 2}
+"""In logits for a whole unit of quality. The third judge is careless, so that the diagnostics have one to show."""
 _CROPPED_PIXELS = 20
 
 
@@ -47,18 +48,16 @@ def _hold_study(client: Client, market: str) -> None:
     pool = {item.id for item in client.scores(study.id).items}
     homes = client.listings(market, ListingQuery(has_photos=True, limit=1000)).items
     quality = {photo.id: photo.quality or 0 for home in homes for photo in home.photos if photo.id in pool}
-    random = Random(0)
+    rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
         table = Path(scratch, "votes.csv")
         with table.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(("judge", "left", "right", "winner", "seconds"))
             for _ in range(_VOTES):
-                judge, noise = random.choice(list(_JUDGE_NOISE.items()))
-                left, right = random.sample(list(quality), 2)
-                lead = random.gauss(quality[left] - quality[right], noise)
-                winner = "draw" if abs(lead) < _DRAW_MARGIN else "left" if lead > 0 else "right"
-                writer.writerow((judge, left, right, winner, round(random.uniform(1.5, 5), 1)))
+                judge, (left, right) = rng.choice(list(_KEENNESS)), rng.choice(list(quality), 2, replace=False)
+                winner = logistic_answers(_KEENNESS[judge] * (quality[left] - quality[right]), rng)
+                writer.writerow((judge, left, right, winner, round(rng.uniform(1.5, 5), 1)))
         follow(client, client.start_vote_import(study.id, table), "Importing votes")
 
 
