@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install lint format console openapi benchmark gpu stack lock
+.PHONY: demo test install lint format console screenshots openapi benchmark gpu stack lock
 
 demo: $(INSTALLED)
 	$(BIN)/fanlight demo --data-dir .demo
@@ -30,6 +30,10 @@ console: console/node_modules
 console/node_modules: console/package-lock.json
 	npm --prefix console ci --no-audit --no-fund
 	touch $@
+
+# Needs Chromium.
+screenshots: $(INSTALLED)
+	$(BIN)/python -m tests.console.screenshots
 
 openapi: $(INSTALLED)
 	$(BIN)/python -m fanlight.runtime.openapi openapi

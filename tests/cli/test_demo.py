@@ -1,36 +1,16 @@
-import os
 import shlex
-import signal
-import subprocess
-import sys
-from contextlib import contextmanager
-from itertools import takewhile
 from random import Random
 
 import pytest
 
 from fanlight.cli.client import Client
 from fanlight.cli.sample.rooms import ROOMS, draw_room
+from tests.demo import demo
 
 
 @pytest.fixture(autouse=True)
 def no_other_server_is_found(only_the_test_server_is_found, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-
-
-@contextmanager
-def demo(folder):
-    """Gives what the demo prints before it waits, and then stops it as Ctrl-C does."""
-    command = [sys.executable, "-m", "fanlight.cli", "demo", "--data-dir", folder / "demo", "--port", "0"]
-    environment = os.environ | {"FANLIGHT_DATA_DIR": str(folder / "real")}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
-        try:
-            printed = "".join(takewhile(lambda line: "Press Ctrl-C" not in line, run.stdout))
-            assert "docs sandbox" in printed, printed
-            yield printed
-        finally:
-            run.send_signal(signal.SIGINT)
-        assert (run.stdout.read(), run.wait()) == ("", 0)
 
 
 def value_with_finish(answer, folder, quality):
