@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fanlight.cli.client.connection import fields, market_path, segment
+from fanlight.cli.client.connection import fields, given, market_path, segment
 from fanlight.cli.client.errors import ClientError
 from fanlight.cli.client.floorplans import FloorplanRoutes
 from fanlight.cli.client.studies import StudyRoutes
-from fanlight.cli.client.uploads import Folder, ZippedFolder, open_parts, readable_name, scan
+from fanlight.cli.client.uploads import Folder, ZippedFolder, as_share, open_parts, readable_name, scan
 from fanlight.listings.schemas import Listing, ListingQuery, ListingRequest, MarketRequest, SavedListing
 from fanlight.rooms.schemas import Classification, PhotoLabels
 from fanlight.search.schemas import SearchQuery, SearchResult
@@ -53,8 +53,7 @@ class Client(FloorplanRoutes, StudyRoutes):
         self.request("DELETE", market_path(market))
 
     def listings(self, market: str, query: ListingQuery | None = None) -> Page[Listing]:
-        filters = {name: value for name, value in fields(query).items() if value is not None}
-        return self.call(Page[Listing], "GET", f"{market_path(market)}/listings", params=filters)
+        return self.call(Page[Listing], "GET", f"{market_path(market)}/listings", params=given(**fields(query)))
 
     def listing(self, market: str, listing_id: str) -> Listing:
         return self.call(Listing, "GET", _listing_path(market, listing_id))
@@ -92,14 +91,13 @@ class Client(FloorplanRoutes, StudyRoutes):
             elif photos:
                 files += open_parts(stack, "photos", [photos])
                 paths.append(photos)
-            size = max(1, sum(path.stat().st_size for path in paths))
             return self.call(
                 Job,
                 "POST",
                 f"{market_path(market)}/imports",
                 data={"columns": json.dumps(dict(columns or {})), "options": json.dumps(dict(options or {}))},
                 files=files,
-                on_sent=lambda sent: on_upload(min(1, sent / size)),
+                on_sent=as_share(paths, on_upload),
             )
 
     def embed_images(self, photos: Sequence[Path]) -> Embeddings:
@@ -177,8 +175,7 @@ class Client(FloorplanRoutes, StudyRoutes):
 
     def jobs(self, market: str | None = None, state: JobState | None = None, limit: int = 50) -> Page[Job]:
         """The newest first, without their results."""
-        filters = {name: value for name, value in (("market", market), ("state", state)) if value}
-        return self.call(Page[Job], "GET", "/v1/jobs", params={**filters, "limit": limit})
+        return self.call(Page[Job], "GET", "/v1/jobs", params=given(market=market, state=state, limit=limit))
 
     def job(self, job_id: str) -> Job:
         return self.call(Job, "GET", f"/v1/jobs/{segment(job_id)}")

@@ -118,3 +118,8 @@ def market_path(market: str) -> str:
 def fields(request: BaseModel | None) -> dict[str, Any]:
     """What the caller set. The server fills in the defaults."""
     return request.model_dump(mode="json", exclude_unset=True) if request else {}
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """Without those that are None, which a query or a form would send as empty texts."""
+    return {name: value for name, value in values.items() if value is not None}

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from fanlight.cli.client.connection import Connection, fields, segment
-from fanlight.cli.client.uploads import open_parts
+from fanlight.cli.client.connection import Connection, fields, given, segment
+from fanlight.cli.client.uploads import as_share, open_parts
 from fanlight.floorplans.options import TrainingOptions
 from fanlight.floorplans.report import Report
 from fanlight.floorplans.schemas import (
@@ -33,7 +33,7 @@ class FloorplanRoutes(Connection):
     def read_drawing(self, path: Path, layer: str | None = None, unit: Unit | None = None) -> list[DrawnOutline]:
         """The outlines in a DXF file, as WKT in metres."""
         with ExitStack() as stack:
-            data, files = _given(layer=layer, unit=unit), open_parts(stack, "file", [path])
+            data, files = given(layer=layer, unit=unit), open_parts(stack, "file", [path])
             return self.call(Items[DrawnOutline], "POST", f"{_PATH}/outlines", data=data, files=files).items
 
     def start_floorplan_training(
@@ -45,23 +45,22 @@ class FloorplanRoutes(Connection):
         on_upload: Callable[[float], None] = lambda _share: None,
     ) -> Job:
         """The job's result is a `TrainingResult`."""
-        size = max(1, sum(path.stat().st_size for path in paths))
         with ExitStack() as stack:
             return self.call(
                 Job,
                 "POST",
                 f"{_PATH}/models",
-                data=_given(market=market, options=json.dumps(fields(options))),
+                data=given(market=market, options=json.dumps(fields(options))),
                 files=open_parts(stack, "files", paths),
-                on_sent=lambda sent: on_upload(min(1, sent / size)),
+                on_sent=as_share(paths, on_upload),
             )
 
     def floorplan_models(self, market: str | None = None) -> list[ModelVersion]:
         """The newest first."""
-        return self.call(Items[ModelVersion], "GET", f"{_PATH}/models", params=_given(market=market)).items
+        return self.call(Items[ModelVersion], "GET", f"{_PATH}/models", params=given(market=market)).items
 
     def floorplan_model(self, model_id: str = "active", market: str | None = None) -> ModelVersion:
-        return self.call(ModelVersion, "GET", _model_path(model_id), params=_given(market=market))
+        return self.call(ModelVersion, "GET", _model_path(model_id), params=given(market=market))
 
     def floorplan_report(self, model_id: str = "active") -> Report:
         return self.call(Report, "GET", f"{_model_path(model_id)}/report")
@@ -79,7 +78,3 @@ class FloorplanRoutes(Connection):
 
 def _model_path(model_id: str) -> str:
     return f"{_PATH}/models/{segment(model_id)}"
-
-
-def _given(**values: str | None) -> dict[str, str]:
-    return {name: value for name, value in values.items() if value is not None}

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
-from fanlight.cli.client.connection import Connection, fields, segment
+from fanlight.cli.client.connection import Connection, fields, given, segment
 from fanlight.cli.client.uploads import open_parts
 from fanlight.shared.schemas import Items, Job, Page
 from fanlight.voting.schemas.heads import HeadRequest, LearnedHead, PublicationRequest
@@ -38,19 +38,19 @@ class StudyRoutes(Connection):
         self, study_id: str, table: Path, *, add_items: bool | None = None, options: Mapping[str, object] | None = None
     ) -> Job:
         """The job's result is a `VoteImportResult`."""
-        form = {"options": json.dumps(dict(options or {}))} | ({} if add_items is None else {"add_items": add_items})
+        form = given(options=json.dumps(dict(options or {})), add_items=add_items)
         with ExitStack() as stack:
             files = open_parts(stack, "table", [table])
             return self.call(Job, "POST", f"{_path(study_id)}/imports", data=form, files=files)
 
     def study_csv(self, study_id: str, table: Literal["votes", "scores"], selection: Selection | None = None) -> bytes:
-        return self.request("GET", f"{_path(study_id)}/{table}.csv", params=_query(selection)).content
+        return self.request("GET", f"{_path(study_id)}/{table}.csv", params=given(**fields(selection))).content
 
     def scores(self, study_id: str, query: ScoreQuery | None = None) -> Scores:
-        return self.call(Scores, "GET", f"{_path(study_id)}/scores", params=_query(query))
+        return self.call(Scores, "GET", f"{_path(study_id)}/scores", params=given(**fields(query)))
 
     def diagnostics(self, study_id: str, query: DiagnosticsQuery | None = None) -> Diagnostics:
-        return self.call(Diagnostics, "GET", f"{_path(study_id)}/diagnostics", params=_query(query))
+        return self.call(Diagnostics, "GET", f"{_path(study_id)}/diagnostics", params=given(**fields(query)))
 
     def start_head_training(self, study_id: str, request: HeadRequest | None = None) -> Job:
         """The job's result is a `LearnedHead`."""
@@ -65,7 +65,3 @@ class StudyRoutes(Connection):
 
 def _path(study_id: str) -> str:
     return f"/v1/studies/{segment(study_id)}"
-
-
-def _query(selection: Selection | None) -> dict[str, object]:
-    return {name: value for name, value in fields(selection).items() if value is not None}

@@ -106,6 +106,12 @@ class ZippedFolder(io.RawIOBase):
                         yield True
 
 
+def as_share(paths: Iterable[Path], on_share: Callable[[float], None]) -> Callable[[int], None]:
+    """Turns the bytes sent into a share of these files. A request is a little larger than its files."""
+    size = max(1, sum(path.stat().st_size for path in paths))
+    return lambda sent: on_share(min(1, sent / size))
+
+
 class WatchedStream(httpx2.SyncByteStream):
     """A request's body that tells how many bytes have gone."""
 
