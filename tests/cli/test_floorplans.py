@@ -40,9 +40,10 @@ def test_a_model_is_trained_used_reported_and_deleted(fanlight, answer, client, 
     assert noise[0]["largest_room_noise"]["value"] + 5 < noise[1]["largest_room_noise"]["value"]
     assert "no better than a constant" in fanlight(*predict, BOX).stdout
 
-    (model,) = answer("floorplans", "models", "--market", name)
+    (model,) = answer("floorplans", "models", "--market", name)["items"]
     fanlight("floorplans", "report", model["id"], "--page", tmp_path / "report.html")
     assert "Confusion matrix" in (tmp_path / "report.html").read_text()
     assert "Version 1 is active" in fanlight("floorplans", "activate", model["id"]).stdout
-    fanlight("floorplans", "delete", model["id"])
+    assert answer("floorplans", "activate", model["id"]) == model
+    assert answer("floorplans", "delete", model["id"]) == {"deleted": model["id"]}
     assert "floorplans train" in fanlight(*predict, BOX, code=1).stderr

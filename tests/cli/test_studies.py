@@ -7,10 +7,13 @@ from benchmarks.voting.studies import random_rounds
 
 def test_votes_go_in_and_scores_come_out(fanlight, tmp_path):
     study = fanlight("studies", "create", "Letters", "Which is better?").stdout.strip()
-    (tmp_path / "votes.csv").write_text("judge,left,right,winner\n" + "j1,a,b,left\nj2,c,b,right\n" * 5 + "j1,a,b,?\n")
+    (tmp_path / "votes.csv").write_text(
+        "judge,left,right,winner\n" + "j1,a,b,left\nj2,c,b,right\n" * 5 + "j1,a,b,?\n" * 21
+    )
     said = fanlight("studies", "import", study, tmp_path / "votes.csv").stdout
     assert "Imported 10 votes and 3 items" in said
-    assert "The winner is missing" in said
+    assert said.count("The winner is missing") == 20
+    assert "Only the first 20 are shown" in said
     assert [line.split()[1] for line in fanlight("studies", "scores", study).stdout.splitlines()[1:4]] == list("abc")
     assert "from 5 votes" in fanlight("studies", "scores", study, "--without", "j2").stdout
     assert "left out" in fanlight("studies", "judges", study, "--without", "j2").stdout

@@ -66,6 +66,10 @@ def test_an_unknown_listing_fails_the_command_but_not_the_others(fanlight, train
     assert result.stdout.startswith("S0002: ")
 
 
+def test_a_fault_in_an_option_is_named_as_the_user_gave_it(fanlight, name):
+    assert fanlight("value", name, "S0001", "--date", "yesterday", code=1).stderr.startswith("Error: date: ")
+
+
 def test_facts_keep_codes_as_text_and_give_attributes_their_types():
     facts = {"postal_code": "01234", "grade": "7", "garage": "true", "zone": "03", "view": "sea", "lot": '"12"'}
 

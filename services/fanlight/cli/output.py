@@ -15,6 +15,7 @@ from rich.text import Text
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?[\d,.]*%?")
 _UNLIMITED_WIDTH = 10_000
+_REJECTED_SHOWN = 20
 
 
 def plain(text: str) -> str:
@@ -61,8 +62,20 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], title: st
     console().print(table)
 
 
+def print_rejected(kind: str, reasons: Sequence[tuple[object, str]]) -> None:
+    """`reasons` has each rejected thing's name or number, and why it was."""
+    rows = [(str(name), reason) for name, reason in reasons[:_REJECTED_SHOWN]]
+    print_table((kind.capitalize(), "Reason"), rows, f"Rejected {kind}s")
+    if len(reasons) > len(rows):
+        say(f"Only the first {len(rows)} are shown. --json lists more.")
+
+
 def money(amount: float | None, sign: str = "") -> str:
-    return "" if amount is None else f"{amount:{sign},.0f}"
+    return known(amount, f"{sign},.0f")
+
+
+def known(value: float | None, style: str) -> str:
+    return "" if value is None else format(value, style)
 
 
 def fact(value: object) -> str:

@@ -9,18 +9,18 @@ from fanlight.cli.client import Client
 from fanlight.cli.commands import outlines
 from fanlight.cli.commands.options import AsJson, DataDir, Url
 from fanlight.cli.commands.outlines import OfMarket
-from fanlight.cli.output import counted, print_json, print_table, say
+from fanlight.cli.output import counted, print_json, print_rejected, print_table, say
 from fanlight.cli.progress import follow, progress_bar
 from fanlight.floorplans.options import TrainingOptions
 from fanlight.floorplans.report import AmountAccuracy, Report, TargetReport
 from fanlight.floorplans.schemas import TrainingResult
+from fanlight.shared.schemas import Items
 
 app = typer.Typer(no_args_is_help=True, help="Predict a flat's layout from its outline.")
 app.command()(outlines.predict)
 app.command()(outlines.features)
 
 ModelId = Annotated[str, typer.Argument(metavar="MODEL", help="The model's id.")]
-_REJECTED_SHOWN = 10
 
 
 @app.command()
@@ -87,7 +87,7 @@ def models(market: OfMarket = None, as_json: AsJson = False, url: Url = None, da
     with Client.find(url, data_dir) as client:
         found = client.floorplan_models(market)
     if as_json:
-        print_json(found)
+        print_json(Items(items=found))
     elif not found:
         say("There is no floor-plan model. `fanlight floorplans train` makes one.")
     else:
@@ -99,34 +99,42 @@ def models(market: OfMarket = None, as_json: AsJson = False, url: Url = None, da
 
 
 @app.command()
-def activate(model_id: ModelId, url: Url = None, data_dir: DataDir = None) -> None:
+def activate(model_id: ModelId, as_json: AsJson = False, url: Url = None, data_dir: DataDir = None) -> None:
     """Make a model the one that predictions use.
 
     Example: fanlight floorplans activate 5f0c1e7a9b3d4c2e8a6b0d17
     """
     with Client.find(url, data_dir) as client:
-        say(f"Version {client.activate_floorplan_model(model_id).version} is active.")
+        model = client.activate_floorplan_model(model_id)
+    if as_json:
+        print_json(model)
+    else:
+        say(f"Version {model.version} is active.")
 
 
 @app.command()
-def delete(model_id: ModelId, url: Url = None, data_dir: DataDir = None) -> None:
+def delete(model_id: ModelId, as_json: AsJson = False, url: Url = None, data_dir: DataDir = None) -> None:
     """Delete a model. Valuation models that were trained with it keep working.
 
     Example: fanlight floorplans delete 5f0c1e7a9b3d4c2e8a6b0d17
     """
     with Client.find(url, data_dir) as client:
         client.delete_floorplan_model(model_id)
-    say(f"Deleted model {model_id}.")
+    if as_json:
+        print_json({"deleted": model_id})
+    else:
+        say(f"Deleted model {model_id}.")
 
 
 def _print_report(report: Report, synthetic: bool) -> None:
     say(f"It learned from {counted(report.plans, 'plan')} in {counted(report.groups, 'group')}.")
     if report.duplicates:
         say(f"Dropped: {counted(report.duplicates, 'duplicate')}.")
+    if report.rejected_count:
+        say(f"Rejected: {counted(report.rejected_count, 'plan')}.")
     for note in report.notes:
         say(note, "yellow")
-    rejected = [(plan.source, plan.reason) for plan in report.rejected[:_REJECTED_SHOWN]]
-    print_table(("Plan", "Reason"), rejected, f"Rejected: {counted(report.rejected_count, 'plan')}")
+    print_rejected("plan", [(plan.source, plan.reason) for plan in report.rejected])
     print_table(
         ("Target", "Model", "Constant", "Note"),
         [

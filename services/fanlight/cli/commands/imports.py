@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
@@ -8,13 +7,12 @@ import typer
 from fanlight.cli.client import Client, ClientError
 from fanlight.cli.client.uploads import Folder, scan
 from fanlight.cli.commands.options import AsJson, DataDir, MarketName, TableOption, Url, pairs
-from fanlight.cli.output import counted, fact, fail, print_json, print_table, say, tell
+from fanlight.cli.output import counted, fact, fail, print_json, print_rejected, print_table, say, tell
 from fanlight.cli.progress import follow, progress_bar
 from fanlight.listings.schemas import ImportResult, MarketRequest
 from fanlight.shared.fields import AreaUnit, MarketKind
 
 _NEW_MARKET = "For a new market"
-_ROWS_SHOWN = 20
 
 
 def import_listings(
@@ -104,11 +102,5 @@ def _print_result(result: ImportResult) -> None:
         say(f"Kept as attributes: {', '.join(kept)}")
     warnings = [(fact(warning.row), fact(warning.column), warning.message) for warning in result.warnings]
     print_table(("Row", "Column", "Warning"), warnings, "Warnings")
-    _print_first("Rejected rows", "Row", [(str(row.row), row.reason) for row in result.rejected])
-    _print_first("Rejected photos", "Photo", [(photo.name, photo.reason) for photo in result.rejected_photos])
-
-
-def _print_first(title: str, header: str, rows: Sequence[tuple[str, str]]) -> None:
-    print_table((header, "Reason"), rows[:_ROWS_SHOWN], title)
-    if len(rows) > _ROWS_SHOWN:
-        say(f"Only the first {_ROWS_SHOWN} are shown. --json lists more.")
+    print_rejected("row", [(row.row, row.reason) for row in result.rejected])
+    print_rejected("photo", [(photo.name, photo.reason) for photo in result.rejected_photos])

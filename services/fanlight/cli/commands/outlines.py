@@ -9,6 +9,7 @@ import typer
 from pydantic_core import from_json
 
 from fanlight.cli.client import Client
+from fanlight.cli.client.connection import given
 from fanlight.cli.commands.options import AsJson, DataDir, Url, pairs
 from fanlight.cli.output import fail, print_json, print_table, say, tell
 from fanlight.floorplans.schemas import (
@@ -132,7 +133,7 @@ def _items(
         if not re.fullmatch(r"[0-9]+(\s*,\s*[0-9]+)*", outer_walls):
             raise typer.BadParameter("It takes edge numbers, such as 0,3.", param_hint="--outer-walls")
         more["outer_walls"] = [int(edge) for edge in outer_walls.split(",")]
-    options = {name: value for name, value in (more | {"unit": unit}).items() if value is not None}
+    options = given(unit=unit, **more)
     return [
         Item.model_validate(options | {name: value for name, value in found.items() if name in Item.model_fields})
         for number, source in enumerate(sources, 1)

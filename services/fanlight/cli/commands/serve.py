@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from pydantic import ValidationError
 
+from fanlight.cli.client.connection import given
 from fanlight.cli.commands.options import Port
 from fanlight.cli.output import fail
 from fanlight.runtime.discovery import running_servers
@@ -18,7 +19,7 @@ def serve(
         Path | None, typer.Option(help="Where the data is kept. By default FANLIGHT_DATA_DIR, or your user folder.")
     ] = None,
     port: Port = 8000,
-    only: Annotated[str, typer.Option(metavar="A,B", help="Run only these services, such as listings,search.")] = "",
+    only: Annotated[str, typer.Option(metavar="A,B", help="Run only these services, such as embedding,rooms.")] = "",
     host: Annotated[
         str | None, typer.Option(help="The address to listen on. By default 127.0.0.1. For all, 0.0.0.0.")
     ] = None,
@@ -34,12 +35,12 @@ def serve(
     run_server(settings, port, only.replace(",", " ").split())
 
 
-def read_settings(**given: Any) -> "Settings":
-    """What is given, unless it is None, overrides the environment."""
+def read_settings(**options: Any) -> "Settings":
+    """An option, unless it is None, overrides the environment."""
     from fanlight.shared.settings import Settings
 
     try:
-        return Settings(**{name: value for name, value in given.items() if value is not None})
+        return Settings(**given(**options))
     except ValidationError as error:
         fail("; ".join(f"FANLIGHT_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors()))
 

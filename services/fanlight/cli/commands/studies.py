@@ -5,7 +5,7 @@ import typer
 
 from fanlight.cli.client import Client
 from fanlight.cli.commands.options import AsJson, DataDir, TableOption, Url, pairs
-from fanlight.cli.output import counted, fail, print_json, print_table, say, tell
+from fanlight.cli.output import counted, fail, known, print_json, print_rejected, print_table, say, tell
 from fanlight.cli.progress import follow
 from fanlight.shared.schemas import Items
 from fanlight.voting.schemas.heads import HeadRequest, LearnedHead, PublicationRequest
@@ -19,8 +19,6 @@ StudyId = Annotated[str, typer.Argument(metavar="STUDY", help="The study's id.")
 JudgeName = Annotated[str, typer.Argument(metavar="JUDGE", help="The judge's name.")]
 Without = Annotated[list[str] | None, typer.Option(help="Leave out this judge's votes. Repeatable.")]
 Round = Annotated[int | None, typer.Option("--round", help="Use the votes up to this round.")]
-
-_ROWS_SHOWN = 20
 
 
 @app.command()
@@ -125,9 +123,7 @@ def import_votes(
     else:
         for note in result.notes:
             say(note, "yellow")
-        print_table(
-            ("Row", "Reason"), [(str(bad.row), bad.reason) for bad in result.rejected[:_ROWS_SHOWN]], "Rejected"
-        )
+        print_rejected("row", [(row.row, row.reason) for row in result.rejected])
         counts = f"{result.skipped:,} were there already, and {result.rejected_count:,} were rejected"
         say(f"Imported {counted(result.imported, 'vote')} and {counted(result.items_added, 'item')}. {counts}.", "bold")
     if not (result.imported or result.skipped):
@@ -152,7 +148,7 @@ def export(
 @app.command()
 def scores(
     study: StudyId,
-    limit: Annotated[int, typer.Option(help="How many items to show.")] = _ROWS_SHOWN,
+    limit: Annotated[int, typer.Option(help="How many items to show.")] = 20,
     without: Without = None,
     round_: Round = None,
     as_json: AsJson = False,
@@ -166,12 +162,13 @@ def scores(
     with Client.find(url, data_dir) as client:
         page = client.scores(study, ScoreQuery(without=without or [], round=round_, limit=limit))
     if as_json:
-        return print_json(page)
+        print_json(page)
+        return
     rows = [
         (str(i.rank), i.id, f"{i.score:+.2f}", f"{i.stderr:.2f}", f"{i.elo:.0f}", f"{i.votes:,}") for i in page.items
     ]
     print_table(("Rank", "Item", "Score", "Error", "Elo", "Votes"), rows)
-    return _print_scale(page)
+    _print_scale(page)
 
 
 @app.command()
@@ -190,12 +187,13 @@ def judges(
         return
     rows = [
         (
-            *(judge.name, f"{judge.votes:,}", f"{judge.infit:.2f}", f"{judge.side_bias_z:+.1f}"),
-            *(
-                _known(judge.median_seconds, ".1f"),
-                _known(judge.self_consistency, ".0%"),
-                "left out" * (not judge.counted),
-            ),
+            judge.name,
+            f"{judge.votes:,}",
+            f"{judge.infit:.2f}",
+            f"{judge.side_bias_z:+.1f}",
+            known(judge.median_seconds, ".1f"),
+            known(judge.self_consistency, ".0%"),
+            "" if judge.counted else "left out",
         )
         for judge in found.judges
     ]
@@ -232,7 +230,7 @@ def train(
         return
     say(f"Trained the head {head.head_id}, for: {', '.join(head.rooms)}.", "bold")
     rows = [
-        (f"{test.votes:,}", _known(test.pearson, ".2f"), f"{test.rmse:.2f}", _known(test.pairwise_accuracy, ".0%"))
+        (f"{test.votes:,}", known(test.pearson, ".2f"), f"{test.rmse:.2f}", known(test.pairwise_accuracy, ".0%"))
         for test in head.learning_curve
     ]
     print_table(("Votes", "Pearson", "RMSE", "Pairs right"), rows, f"On {counted(head.test.photos, 'held-out photo')}")
@@ -245,7 +243,3 @@ def _print_scale(scale: Scale) -> None:
     say(f"Reliability is {scale.reliability:.2f}, from {counted(scale.votes, 'vote')}.", "bold")
     if scale.components > 1:
         say(f"The items fall into {scale.components:,} groups that no vote joins.", "yellow")
-
-
-def _known(value: float | None, style: str) -> str:
-    return "" if value is None else format(value, style)

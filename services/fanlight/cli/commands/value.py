@@ -6,7 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from fanlight.cli.client import Client
 from fanlight.cli.commands.options import AsJson, DataDir, MarketName, Url, pairs
-from fanlight.cli.output import fact, fail, money, print_json, print_table, say, tell
+from fanlight.cli.output import fact, fail, known, money, print_json, print_table, say, tell
 from fanlight.shared.fields import FACT_FIELDS, AttributeValue
 from fanlight.shared.schemas import Market
 
@@ -45,14 +45,16 @@ def value(
     subjects = [home | {"date": date} for home in homes or [{"property": describe(pairs("--fact", facts))}]]
     options = {"coverage": coverage, "model_id": model}
 
-    from fanlight.valuation.schemas import FailedValuation, PhotoValuationRequest, ValuationRequest
+    from fanlight.valuation.schemas import FailedValuation, PhotoValuationRequest, Subject, ValuationRequest
 
     with Client.find(url, data_dir) as client:
         if photo:
             request = PhotoValuationRequest.model_validate(subjects[0] | options)
             answer = client.value_with_photos(market, request, photo)
         else:
-            answer = client.value(market, ValuationRequest.model_validate({"items": subjects} | options))
+            # One by one, so that a fault is not named by its place in a list that the user never saw.
+            items = [Subject.model_validate(subject) for subject in subjects]
+            answer = client.value(market, ValuationRequest.model_validate({"items": items} | options))
         units = client.market(market)
 
     if as_json:
@@ -111,6 +113,6 @@ def _parts(contributions: list["Contribution"]) -> list[tuple[str, str, str]]:
 
 
 def _comparable(sale: "Comparable") -> tuple[str, ...]:
-    distance = "" if sale.distance_km is None else f"{sale.distance_km:.2f}"
+    distance = known(sale.distance_km, ".2f")
     facts = (fact(sale.facts.get(name)) for name in ("living_area", "bedrooms", "address"))
     return sale.listing_id, fact(sale.date), money(sale.price), money(sale.adjusted_price), distance, *facts
