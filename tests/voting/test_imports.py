@@ -81,19 +81,30 @@ def test_one_file_sent_twice_at_once_counts_once(server, http):
     assert vote(server, study, lambda *_: "draw")[0]["round"] == 901
 
 
-def test_the_votes_that_a_cancelled_import_keeps_are_in_the_audit_log(server, http):
-    study = new_study(server)
+@pytest.mark.parametrize("pairing", ["adaptive", "random"])
+def test_the_votes_that_a_cancelled_import_keeps_are_audited_and_end_their_rounds(server, http, pairing):
+    study = new_study(server, pairing=pairing)
     job = http.post(f"{study}/imports", files={"table": ("a.csv", UNTIMED + "j,a,b,left\n" * 1_000_000)}).json()
     eventually(lambda: http.get(study).json()["votes"])
     assert http.post(f"/v1/jobs/{job['id']}/cancel").json()["state"] == "cancelled"
     entries = http.get("/v1/audit", params={"action": "vote", "subject": study.rpartition("/")[2]}).json()["items"]
     assert 0 < sum(entry["details"]["count"] for entry in entries) == http.get(study).json()["votes"] < 1_000_000
+    # With two items, each vote is a round.
+    assert http.get(study).json()["votes"] + 1 == vote(server, study, lambda *_: "draw")[0]["round"]
+
+
+def test_items_that_an_import_passed_over_catch_up_in_an_adaptive_study(server):
+    study = new_study(server, "abcdefgh")
+    import_votes(server, study, UNTIMED + "j,a,b,draw\nj,c,d,draw\nj,e,f,draw\nj,a,c,draw\n" * 20)
+    assert all({"g", "h"} & {cast["left"], cast["right"]} for cast in vote(server, study, lambda *_: "draw", 5))
 
 
 def test_an_export_is_safe_in_a_spreadsheet_and_rebuilds_the_study(server, http):
-    ids = ["=1+1", "'=1+1", "a;=1+1", "-5", "a;b", 'say "hi"', "007", "Åsa", "NA", "2.0", "-", "draw"]
-    study, copy = new_study(server, ids), new_study(server, ids)
-    vote(server, study, lambda left, right: "left" if left < right else "draw", 20, "@judge")
+    ids = ["=1+1", "'=1+1", "a;=1+1", "-5", "a;b", 'say "hi"', "007", "Åsa", "NA", "2.0", "2", "-", "draw"]
+    ids += ["7,819", "7.12E+09", '="x"', "a\N{NO-BREAK SPACE}b", "A\N{COMBINING RING ABOVE}sa"]
+    study, copy = new_study(server, sorted(ids), pairing="random"), new_study(server)
+    for judge in ("@judge", "N/A"):
+        vote(server, study, lambda left, right: "left" if left < right else "draw", 10, judge)
     export = http.get(f"{study}/votes.csv").content
     for table in (export, http.get(f"{study}/scores.csv").content):
         cells = pl.read_csv(table, infer_schema=False).select(pl.col("^(id|judge|left|right)$")).unpivot()["value"]

@@ -16,7 +16,7 @@ from fanlight.voting.scorer import Scorer
 from fanlight.voting.store import items, judges, log, standings
 from fanlight.voting.store.studies import StoredStudy, get_study
 from fanlight.voting.tasks import REFIT
-from fanlight.voting.vote_table import not_yet_stored, read_votes
+from fanlight.voting.vote_table import is_export, not_yet_stored, read_votes
 
 IMPORT = "voting.import"
 
@@ -30,11 +30,12 @@ def import_votes(platform: Platform, scorer: Scorer, job: RunningJob) -> Json:
     options = TableOptions.model_validate(job.payload["options"])
     with platform.files.local(staged(job.id, "table")) as path:
         table = read_table(path, job.payload["name"], options)
+        exported = is_export(path)
     with platform.database.read() as connection:
         study = get_study(connection, study_id)
         pool = [item.id for item in items.read_items(connection, study)]
         names = [judge.name for judge in judges.read_judges(connection, study)]
-    read = read_votes(table, pool, names, add_items=study.open_pool if add_items is None else add_items)
+    read = read_votes(table, pool, names, add_items=study.open_pool if add_items is None else add_items, exact=exported)
 
     with job.write() as connection:
         study = get_study(connection, study_id)
@@ -45,11 +46,11 @@ def import_votes(platform: Platform, scorer: Scorer, job: RunningJob) -> Json:
         stored, whole = _store(scorer, job, study_id, votes)
         imported += stored
 
-    if imported:
+    if imported and study.adaptive:
         cast = scorer.poll(study_id).cast
         with job.write() as connection:
             current = get_study(connection, study_id)
-            standings.start_next_round(connection, current, cast.per_item(current.item_count).tolist())
+            standings.let_catch_up(connection, current, cast.per_item(current.item_count).tolist())
             platform.jobs.add_upkeep(connection, REFIT, None)
     return VoteImportResult(
         imported=imported,
@@ -103,4 +104,6 @@ def _store(scorer: Scorer, job: RunningJob, study_id: str, votes: pl.DataFrame) 
             judges.count_votes(connection, study, some["judge"].value_counts().rows())
             last_round = max(study.round, *some["round"].top_k(1))
             study.save(connection, imported=study.imported + len(some), round=last_round, refit_at=0)
+            # In each transaction, since an import may be cancelled after any.
+            standings.start_next_round(connection, study)
     return len(new), True

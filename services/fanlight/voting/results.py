@@ -10,6 +10,7 @@ from fanlight.voting.schemas.studies import Item
 from fanlight.voting.schemas.votes import WINNERS
 from fanlight.voting.scorer import Poll, Scored, standing
 from fanlight.voting.scoring.diagnostics import by_judge, reliability, split_half, votes_needed
+from fanlight.voting.vote_table import EXPORTED_COLUMNS
 
 
 def scale(scored: Scored) -> Scale:
@@ -67,4 +68,4 @@ def vote_table(poll: Poll, pool: Sequence[Item]) -> pl.DataFrame:
         round="round",
         seconds="seconds",
         time=pl.from_epoch("time", "us").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"),
-    )
+    ).select(EXPORTED_COLUMNS)

@@ -3,15 +3,17 @@
 import datetime as dt
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError
-from fanlight.shared.tables import ROUNDED_ID, Table, parse_clock, parse_codes, parse_ids, parse_text
+from fanlight.shared.tables import ROUNDED_ID, Table, parse_clock, parse_codes, parse_ids, parse_text, write_csv
 from fanlight.voting.schemas.votes import MOST_SECONDS
 
 NO_JUDGE = "anonymous"
+EXPORTED_COLUMNS = ("judge", "left", "right", "winner", "round", "seconds", "time")
 
 _HEADERS = {
     "judge": tuple(
@@ -45,11 +47,23 @@ class VoteTable:
     notes: list[str]
 
 
-def read_votes(table: Table, items: Collection[str], judges: Collection[str], *, add_items: bool) -> VoteTable:
-    """`items` and `judges` are the study's. Without `add_items`, a row that names another item is rejected."""
+def is_export(path: Path) -> bool:
+    """Whether Fanlight wrote the file. A spreadsheet that saves it again takes the quotes off its header."""
+    header = write_csv(pl.DataFrame(schema=EXPORTED_COLUMNS))
+    with path.open("rb") as file:
+        return file.read(len(header)) == header
+
+
+def read_votes(
+    table: Table, items: Collection[str], judges: Collection[str], *, add_items: bool, exact: bool = False
+) -> VoteTable:
+    """`items` and `judges` are the study's. Without `add_items`, a row that names another item is rejected.
+
+    With `exact`, no spreadsheet has touched the table, so every id and name is taken as written.
+    """
     found, notes = _columns(table), list(table.notes)
-    names = {field: _names(table.cells[found[field]], items) for field in ("left", "right", "winner")}
-    judge = _names(table.cells[found["judge"]], judges) if "judge" in found else pl.lit(None, pl.String)
+    names = {field: _names(table.cells[found[field]], items, exact) for field in ("left", "right", "winner")}
+    judge = _names(table.cells[found["judge"]], judges, exact) if "judge" in found else pl.lit(None, pl.String)
     if "judge" not in found:
         notes.append(f"The table has no column `judge`, so all its votes are those of {NO_JUDGE!r}.")
     rows = pl.DataFrame({"row": table.rows, **names}).with_columns(
@@ -84,7 +98,7 @@ def read_votes(table: Table, items: Collection[str], judges: Collection[str], *,
             pl.lit(f"An id or a judge's name may have {limits.ID_LENGTH} characters."),
         ),
     ]
-    for name, known in ((left, items), (right, items), (pl.col("judge"), judges)):
+    for name, known in () if exact else ((left, items), (right, items), (pl.col("judge"), judges)):
         lost = pl.format("The id '{}' has lost digits in a spreadsheet. Format the column as text.", name)
         checks.append((name.str.contains(ROUNDED_ID) & ~name.is_in(list(known)), lost))
     for side in () if add_items else (left, right):
@@ -132,9 +146,11 @@ def _columns(table: Table) -> dict[str, str]:
     return found
 
 
-def _names(cells: pl.Series, known: Collection[str]) -> pl.Series:
+def _names(cells: pl.Series, known: Collection[str], exact: bool) -> pl.Series:
     """A name that the study has is taken as written, though it may look like a blank (NA) or a number (2.0)."""
     written = cells.cast(pl.String).str.strip_chars()
+    if exact:
+        return written.replace("", None)
     return written.zip_with(written.is_in(list(known)).fill_null(False), parse_ids(cells))
 
 

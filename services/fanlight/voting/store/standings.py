@@ -56,9 +56,16 @@ def note_fit(connection: sa.Connection, study: StoredStudy, fitted: Fit, later: 
     study.save(connection, width=fitted.prior.width, refit_at=study.entries + growth)
 
 
-def start_next_round(connection: sa.Connection, study: StoredStudy, votes: Sequence[int]) -> None:
-    """After an import, which the queue knows nothing of. `votes` are by item."""
-    turns = [starting_turns(count, study.round, adaptive=study.adaptive) for count in votes]
+def start_next_round(connection: sa.Connection, study: StoredStudy) -> None:
+    """After imported votes, which the queue knows nothing of. Each item keeps its lot."""
+    lot = items.c.place - items.c.turns
+    level = sa.update(items).where(_OF_STUDY).values(turns=study.round, place=lot + study.round)
+    connection.execute(level, {"study": study.pk})
+
+
+def let_catch_up(connection: sa.Connection, study: StoredStudy, votes: Sequence[int]) -> None:
+    """In an adaptive study, put the items that have had few `votes` first in line."""
+    turns = [starting_turns(count, study.round, adaptive=True) for count in votes]
     rows = [{"study": study.pk, "item": at, "turns": own, "place": place_after(own)} for at, own in enumerate(turns)]
     connection.execute(_CHANGE, rows)
 
