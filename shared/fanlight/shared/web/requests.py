@@ -30,6 +30,11 @@ class Allowed:
     role: Role
 
     async def __call__(self, request: Request) -> Caller:
+        """`CheckedRoute` has made the check. On any other kind of route this fails, and so lets nobody in."""
+        caller: Caller = request.state.allowed[self]
+        return caller
+
+    def check(self, request: Request) -> Caller:
         caller: Caller = request.state.caller
         caller.require_role(self.role)
         if "market" in request.path_params:
@@ -39,12 +44,11 @@ class Allowed:
 
 class CheckedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle, permissions = super().get_route_handler(), set(_permissions(self.dependant))
+        handle, permissions = super().get_route_handler(), dict.fromkeys(_permissions(self.dependant))
 
         async def checked(request: Request) -> Response:
             # FastAPI reads a body before it runs dependencies, so any key could make it store an upload.
-            for allowed in permissions:
-                await allowed(request)
+            request.state.allowed = {allowed: allowed.check(request) for allowed in permissions}
             _refuse_nul("path", request.path_params.items())
             _refuse_nul("query", request.query_params.multi_items())
             return await handle(_CheckedRequest(request.scope, request.receive))
