@@ -3,8 +3,10 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 from fanlight.shared.errors import InvalidInputError
+from fanlight.shared.networks import Scaling
 from fanlight.valuation.neural import Network, train_network
 
 
@@ -35,11 +37,18 @@ def test_a_seed_fixes_the_result_on_data_with_no_gaps():
     assert np.isfinite(Network(first).predict(np.array([[np.nan, np.inf]]))).all()
 
 
+def test_training_keeps_to_one_thread():
+    torch.set_num_threads(2)
+    train_network(*homes(0, 10))
+    assert torch.get_num_threads() == 1
+
+
 def test_contributions_add_up_and_go_to_the_columns_that_matter(onnx):
     network, (features, _) = Network(onnx), homes(1, 100)
     contributions = network.contributions(features)
 
-    np.testing.assert_allclose(network.base + contributions.sum(axis=1), network.predict(features), atol=1e-6)
+    typical = network.predict(Scaling.learn(homes(0, 1500)[0]).centre[None])
+    np.testing.assert_allclose(typical + contributions.sum(axis=1), network.predict(features), atol=1e-6)
     assert np.corrcoef(contributions[:, 0], np.log(features[:, 0]))[0, 1] > 0.99
     assert np.abs(contributions[:, 3:5]).mean() < 0.01
     np.testing.assert_allclose(network.contributions(features[7:8])[0], contributions[7], atol=1e-6)

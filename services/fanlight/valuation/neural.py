@@ -37,6 +37,8 @@ def _fit(inputs: NDArray[np.float32], target: NDArray[np.float32], seed: int) ->
     import torch
     from torch import nn
 
+    # `Work` limits only the libraries that were loaded before it began.
+    torch.set_num_threads(1)
     x, y = torch.from_numpy(inputs), torch.from_numpy(target)[:, None]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
@@ -95,20 +97,20 @@ def _export(scaling: Scaling, layers: list[Layer], mean: float, spread: float) -
 
 
 class Network:
-    """A trained network on ONNX Runtime. `base` is its answer for the home that is the median in every feature."""
+    """A trained network on ONNX Runtime."""
 
     def __init__(self, onnx: bytes) -> None:
         self._session = open_session(onnx)
         self._typical = np.array(json.loads(self._session.get_modelmeta().custom_metadata_map["typical"]))
-        self.base = float(self.predict(self._typical[None])[0])
 
     def predict(self, features: Floats) -> Floats:
         return run_network(self._session, features)[:, 0]
 
     def contributions(self, features: Floats) -> Floats:
-        """Sampled Shapley values, which add up to the prediction less `base`.
+        """Sampled Shapley values, which add up to the prediction less that of the typical home.
 
-        The typical home becomes each row one feature at a time, in a few fixed orders and their reverses.
+        That home is the median in every feature. It becomes each row one feature at a time, in a few fixed orders and
+        their reverses.
         """
         width = len(self._typical)
         random = np.random.default_rng(0)
