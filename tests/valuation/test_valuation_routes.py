@@ -1,12 +1,9 @@
 import json
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from fanlight.cli.sample import write_sample
 from fanlight.valuation.schemas import Valuations
 from tests.valuation.synthetic import town
 
@@ -124,11 +121,8 @@ def test_training_an_empty_market_fails_with_the_reason(server, http, market):
     assert "at least 50 sales" in server.wait(http.post(f"{market}/models"))["error"]["detail"]
 
 
-def test_uploaded_photos_value_a_home_as_stored_ones_do(server, http, market, tmp_path):
-    sample = write_sample(tmp_path, sales=150, pictured=36)
-    archive = shutil.make_archive(tmp_path / "all", "zip", sample.photos)
-    files = {"table": ("sample.csv", sample.table.read_bytes()), "photos": ("photos.zip", Path(archive).read_bytes())}
-    server.result(http.post(f"{market}/imports", files=files))
+def test_uploaded_photos_value_a_home_as_stored_ones_do(server, http, new_town, drawn):
+    market, _ = new_town()
     train(server, market, kind="ridge")
     assert {"room", "qualities"} <= http.get(f"{market}/models/active").json()["heads"].keys()
     (stored,) = valued(http, market, {"listing_id": "S0010"}, comparables=20)
@@ -138,7 +132,7 @@ def test_uploaded_photos_value_a_home_as_stored_ones_do(server, http, market, tm
         data = {"request": json.dumps({"listing_id": "S0010"})}
         return http.post(f"{market}/valuations/photos", data=data, files=[("files", photo) for photo in photos])
 
-    (uploaded,) = with_uploads((p.name, p.read_bytes()) for p in (sample.photos / "S0010").iterdir()).json()["items"]
+    (uploaded,) = with_uploads((p.name, p.read_bytes()) for p in (drawn.photos / "S0010").iterdir()).json()["items"]
     assert uploaded["value"] == pytest.approx(stored["value"], rel=1e-3)
     assert "kitchen" in {line["room"] for line in uploaded["contributions"]}
     assert "broken.jpg" in with_uploads([("broken.jpg", b"no photo")]).json()["detail"]

@@ -106,17 +106,19 @@ def stored_sales(
     pictures = _pictures(connection, [row[0] for row in found.values()], space if with_vectors else None)
     sales = {}
     for key, (pk, past_sale_pk, *values, attributes) in found.items():
-        facts = [
-            *zip(FACT_FIELDS, values, strict=True),
-            *zip(map(_column_name, attributes), attributes.values(), strict=True),
-        ]
         own = pictures.get((pk, past_sale_pk), [])
         sales[key] = StoredSale(
-            facts={name: value for name, value in facts if value is not None},
+            facts=known_facts(values, attributes),
             photos=[{"id": photo.id, "room": photo.room or OTHER_ROOM} for photo in own],
             vectors=_photos([own]),
         )
     return sales
+
+
+def known_facts(fields: Sequence[Any], attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """One home's, by the names of a model's columns. `fields` are in the order of `FACT_FIELDS`."""
+    facts = [*zip(FACT_FIELDS, fields, strict=True), *((_column_name(name), own) for name, own in attributes.items())]
+    return {name: value for name, value in facts if value is not None}
 
 
 def _named(connection: sa.Connection, query: sa.Select[Any], market: str, ids: Iterable[str]) -> Iterator[Any]:

@@ -11,23 +11,18 @@ from tests.valuation.village import MARKUP, Page, settle, village
 HOME = {"listing_id": "h000"}
 
 
-@pytest.fixture(scope="module")
-def path(server, new_market):
-    return settle(server, new_market(synthetic=True))
-
-
-def analyse(http, path, **request):
-    return http.post(f"{path}/cma", json=request).raise_for_status().json()
+def analyse(http, settled, **request):
+    return http.post(f"{settled}/cma", json=request).raise_for_status().json()
 
 
 def ids(answer):
     return [sale["listing_id"] for sale in answer["comparables"]]
 
 
-def test_left_alone_an_analysis_weighs_the_valuations_own_comparables(http, path):
-    (valuation,) = http.post(f"{path}/valuations", json={"items": [HOME]}).json()["items"]
+def test_left_alone_an_analysis_weighs_the_valuations_own_comparables(http, settled):
+    (valuation,) = http.post(f"{settled}/valuations", json={"items": [HOME]}).json()["items"]
 
-    cma = analyse(http, path, **HOME)
+    cma = analyse(http, settled, **HOME)
 
     assert ids(cma) == ids(valuation)
     assert "h000" not in ids(cma)
@@ -38,13 +33,13 @@ def test_left_alone_an_analysis_weighs_the_valuations_own_comparables(http, path
     assert cma["subject"]["facts"]["living_area"] == village()["living_area"][0]
 
 
-def test_choices_change_the_comparables_and_the_value_but_not_the_models_answer(http, path):
-    before = analyse(http, path, **HOME)
+def test_choices_change_the_comparables_and_the_value_but_not_the_models_answer(http, settled):
+    before = analyse(http, settled, **HOME)
     unwanted = ids(before)[0]
     choices = {"pin": ["h150"], "exclude": [unwanted], "weights": {"h151": 0.5}, "comparables": 4}
 
-    chosen = analyse(http, path, **HOME, **choices)
-    adjusted = analyse(http, path, **HOME, **choices, adjustments={"h151": {"new roof": -10_000}})
+    chosen = analyse(http, settled, **HOME, **choices)
+    adjusted = analyse(http, settled, **HOME, **choices, adjustments={"h151": {"new roof": -10_000}})
 
     assert set(ids(chosen)[:2]) == {"h150", "h151"}
     assert len(ids(chosen)) == 4
@@ -53,11 +48,23 @@ def test_choices_change_the_comparables_and_the_value_but_not_the_models_answer(
     assert adjusted["model_valuation"]["value"] == before["model_valuation"]["value"]
 
 
-def test_a_described_home_is_valued_by_its_assessment(http, path):
+def test_a_described_home_is_valued_by_its_assessment(http, settled):
     home = {"living_area": 100, "latitude": 52.01, "longitude": 5.01, "attributes": {"assessed": 320_000}}
-    cma = analyse(http, path, property=home, method="assessment_ratio", assessment_column="assessed", comparables=20)
+    cma = analyse(http, settled, property=home, method="assessment_ratio", assessment_column="assessed", comparables=20)
     assert cma["value"] == pytest.approx(320_000 / 0.8, rel=0.1)
     assert len(cma["indications"]) == 3
+
+
+def test_an_attribute_with_a_fields_name_is_named_as_the_model_names_it(http, settled):
+    home = {"living_area": 100, "rooms": 4, "attributes": {"rooms": "airy", "floor": "oak", "lift": True}}
+    facts = analyse(http, settled, property=home)["subject"]["facts"]
+    assert facts == {
+        "living_area": 100,
+        "rooms": 4,
+        "attributes.rooms": "airy",
+        "attributes.floor": "oak",
+        "lift": "true",
+    }
 
 
 @pytest.mark.parametrize(
@@ -70,24 +77,24 @@ def test_a_described_home_is_valued_by_its_assessment(http, path):
         (HOME | {"model_id": "lost"}, {404}, "lost"),
     ],
 )
-def test_what_cannot_be_analysed_is_refused_with_the_cause(http, path, request_body, statuses, cause):
-    response = http.post(f"{path}/cma", json=request_body)
+def test_what_cannot_be_analysed_is_refused_with_the_cause(http, settled, request_body, statuses, cause):
+    response = http.post(f"{settled}/cma", json=request_body)
     assert response.status_code in statuses
     assert cause in response.json()["detail"]
 
 
 @pytest.mark.parametrize("method", ["adjusted_price", "price_per_area", "assessment_ratio"])
-def test_the_page_shows_the_value_and_keeps_users_text_as_text(http, path, method):
+def test_the_page_shows_the_value_and_keeps_users_text_as_text(http, settled, method):
     request = HOME | {"method": method, "assessment_column": "assessed", "comparables": 7}
     request |= {"adjustments": {"h001": {MARKUP: 1234}}, "prepared_by": MARKUP, "remarks": MARKUP}
 
-    response = http.post(f"{path}/cma/page", json=request)
+    response = http.post(f"{settled}/cma/page", json=request)
 
     page = Page(response)
     page.assert_inert()
     assert f"0 {MARKUP}" in page.text
     assert f"Prepared by {MARKUP}" in page.text
-    assert f"${round(analyse(http, path, **request)['value'], -3):,.0f}" in page.text
+    assert f"${round(analyse(http, settled, **request)['value'], -3):,.0f}" in page.text
     assert "+1,234*" in page.text
     assert "Synthetic market" in page.text
     assert response.headers["content-security-policy"].startswith("default-src 'none'")

@@ -13,7 +13,9 @@ from fanlight.shared.errors import InvalidInputError, NotFoundError
 from fanlight.shared.fields import FACT_FIELDS
 from fanlight.shared.renditions import Size, rendition
 from fanlight.shared.service import Platform
+from fanlight.valuation.answers.contributions import shown
 from fanlight.valuation.answers.valuation import ComparablePhoto
+from fanlight.valuation.catalogue import known_facts
 from fanlight.valuation.cma.schemas import Home
 from fanlight.valuation.schemas import Subject
 
@@ -26,9 +28,10 @@ def read_home(connection: sa.Connection, market: str, subject: Subject) -> Home:
     return Home(listing_id=listing["id"], facts=_facts(dict(listing)), photos=_photos(connection, pk))
 
 
-def _facts(record: Mapping[str, Any]) -> dict[str, float | str]:
-    facts = record["attributes"] | {field: record[field] for field in FACT_FIELDS if field != "outline"}
-    return {name: str(v).lower() if isinstance(v, bool) else v for name, v in facts.items() if v is not None}
+def _facts(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Named and shown as a comparable's are, since the two stand side by side."""
+    facts = known_facts([record[field] for field in FACT_FIELDS], record["attributes"])
+    return {name: shown(value) for name, value in facts.items() if name != "outline"}
 
 
 def _photos(connection: sa.Connection, listing_pk: int) -> list[ComparablePhoto]:
