@@ -29,11 +29,22 @@ _Part = TypeVar("_Part", JobRunner, "Broker")
 
 SERVICES = ("listings", "embedding", "rooms", "search", "voting", "floorplans", "valuation")
 _WITHOUT_VECTORS = {"listings", "floorplans"}
+_SQLITE_FILE = "fanlight.db"
+
+
+def has_database(settings: Settings) -> bool:
+    """Opening one that is not there would make it."""
+    return settings.database_url is not None or (settings.data_dir / _SQLITE_FILE).is_file()
 
 
 def open_database(settings: Settings) -> Database:
     url = settings.database_url
-    return Database(url.get_secret_value() if url else settings.data_dir / "fanlight.db")
+    return Database(url.get_secret_value() if url else settings.data_dir / _SQLITE_FILE)
+
+
+def platform_on(settings: Settings, database: Database) -> Platform:
+    files = open_files(settings)
+    return Platform(settings, database, files, JobQueue(database, files))
 
 
 @contextmanager
@@ -41,8 +52,7 @@ def open_platform(settings: Settings) -> Iterator[Platform]:
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with closing(open_database(settings)) as database:
         migrate(database)
-        files = open_files(settings)
-        yield Platform(settings, database, files, JobQueue(database, files))
+        yield platform_on(settings, database)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 
 from fanlight.runtime.backup import tables
 from fanlight.runtime.backup.archive import Archive, Manifest, require_own_folder
-from fanlight.runtime.compose import open_database
+from fanlight.runtime.compose import has_database, open_database
 from fanlight.runtime.migrations import revision_of
 from fanlight.runtime.model_files import model_files
 from fanlight.shared.catalogue.tables import photos
@@ -40,7 +40,7 @@ _THREADS = 8
 
 def take_backup(settings: Settings, folder: Path) -> Manifest:
     """Into a new folder, or over an earlier backup, whose photos are not copied again."""
-    if not (settings.database_url or (settings.data_dir / "fanlight.db").is_file()):
+    if not has_database(settings):
         raise SetupError(f"{settings.data_dir} holds no data. Name the data folder with --data-dir.")
     if folder.resolve().is_relative_to(settings.data_dir):
         raise SetupError("A backup inside the data folder would be lost with it. Name a folder elsewhere.")

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import sqlalchemy as sa
 
-from fanlight.runtime.compose import open_database
+from fanlight.runtime.compose import has_database, open_database
 from fanlight.runtime.doctor import machine, model, neighbours, network, store
 from fanlight.runtime.doctor.findings import Finding, Remark
 from fanlight.shared.settings import Settings
@@ -19,7 +19,7 @@ def examine(settings: Settings, *, deep: bool) -> Iterator[Finding]:
     image_model = model.ModelCheck(settings)
     yield from _findings("image model", image_model.run())
 
-    if not (settings.database_url or (settings.data_dir / "fanlight.db").is_file()):
+    if not has_database(settings):
         yield Finding("database", "ok", "There is none yet. The first start makes it.")
         return
     with closing(open_database(settings)) as database:
