@@ -24,11 +24,16 @@ const { metafile } = await build({
 const files = ["./", ...readdirSync(ASSETS).map((name) => `console/${name}`)].sort();
 const version = createHash("sha256");
 for (const file of files) version.update(readFileSync(`${STATIC}/${file === "./" ? "index.html" : file}`));
+const isRareFont = (file) => file.endsWith(".woff2") && !file.endsWith("-latin-wght-normal.woff2");
 await build({
   ...common,
   entryPoints: ["src/worker/worker.ts"],
   outfile: `${STATIC}/worker.js`,
-  define: { FILES: JSON.stringify(files), VERSION: JSON.stringify(version.digest("hex").slice(0, 16)) },
+  define: {
+    FILES: JSON.stringify(files.filter((file) => !isRareFont(file))),
+    RARE_FONTS: JSON.stringify(files.filter(isRareFont)),
+    VERSION: JSON.stringify(version.digest("hex").slice(0, 16)),
+  },
 });
 
 const libraries = new Set(

@@ -11,12 +11,15 @@ from tests.waiting import eventually
 def test_a_listing_shows_its_facts_rooms_estimate_and_look_alikes(visit, http, town):
     market, homes = town
     home = homes["S0005"]
+    asked = []
+    visit.page.on("request", lambda request: asked.append(request.url))
     visit.open("listing", market, id=home["id"])
     expect(visit.page.get_by_role("heading", level=1)).to_have_text(home["address"])
     expect(visit.section("Facts")).to_contain_text(f"Living area{home['living_area']:.0f}\xa0m²")
 
     (valuation,) = http.post(f"{market}/valuations", json={"items": [{"listing_id": home["id"]}]}).json()["items"]
     expect(visit.section("Estimate")).to_contain_text(about(valuation["value"]))
+    expect(visit.section("Estimate")).to_contain_text("As of")
 
     rooms = http.get(f"{market}/rooms/listings/{home['id']}").json()
     cards = visit.section("Room by room").locator(".card")
@@ -28,6 +31,7 @@ def test_a_listing_shows_its_facts_rooms_estimate_and_look_alikes(visit, http, t
     alike = http.post(f"{market}/search", json={"listing_id": home["id"], "limit": 4}).json()["items"]
     expect(visit.section("Similar homes").locator(".card a")).to_have_text([hit["listing"]["address"] for hit in alike])
     visit.check()
+    assert sum(url.endswith("/models") for url in asked) == 1
 
     cover = visit.page.locator(".hero button").first
     cover.press("Enter")

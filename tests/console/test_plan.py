@@ -15,8 +15,12 @@ HOLE = [[2, 2], [4, 2], [4, 4], [2, 4], [2, 2]]
 
 @pytest.fixture(scope="module")
 def planned(server, new_market):
+    """A market with two versions of one model."""
     market = new_market()
-    server.result(start_training(server.http, as_lines(generate_flats(200)), market=name_of(market), synthetic=True))
+    for _ in range(2):
+        server.result(
+            start_training(server.http, as_lines(generate_flats(200)), market=name_of(market), synthetic=True)
+        )
     return market
 
 
@@ -110,3 +114,19 @@ def test_a_floor_plan_model_shows_its_skill_and_its_report(visit, planned):
     visit.check()
     visit.press(visit.button("Full report"))
     expect(visit.page.frame_locator("iframe").get_by_role("img").first).to_be_visible()
+
+
+def test_another_floor_plan_model_is_activated(visit, http, planned):
+    def versions():
+        return http.get("/v1/floorplans/models", params={"market": name_of(planned)}).json()["items"]
+
+    (waiting,) = (model["version"] for model in versions() if not model["active"])
+    row = visit.page.get_by_role("row", name=f"Version {waiting}")
+    # A key of all markets would see the models of none too.
+    key = http.post("/v1/keys", json={"name": "a", "role": "write", "markets": [name_of(planned)]}).json()["key"]
+    visit.sign_in(key)
+    visit.open("plan-models", planned)
+    visit.press(row.get_by_role("button", name="Activate"))
+    expect(row).to_contain_text("Active")
+    visit.see(f"How version {waiting} performs")
+    assert [model["version"] for model in versions() if model["active"]] == [waiting]

@@ -156,6 +156,16 @@ def test_the_console_can_be_installed_and_opens_once_its_server_has_gone(browser
         # A test's browser is always incognito.
         assert {error["errorId"] for error in answer["installabilityErrors"]} <= {"in-incognito"}
 
+        def fonts():
+            return {
+                url.rpartition("/")[2].partition("-wght")[0] for url in visit.page.evaluate(CACHED) if "woff" in url
+            }
+
+        visit.page.reload()  # which puts the page under the worker
+        assert fonts() == {"inter-latin", "newsreader-latin"}
+        visit.field("Name").fill("Москва")
+        eventually(lambda: "inter-cyrillic" in fonts())
+
         visit.failing_requests_expected = True
         server.process.terminate()
         server.process.wait()

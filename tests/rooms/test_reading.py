@@ -102,3 +102,12 @@ def test_a_summary_picks_a_fit_cover_and_orders_the_tour():
     assert (summary.cover_photo_id, summary.missing) == ("open plan", ["living_room"])
     assert (summary.rooms["bathroom"].qualities, summary.rooms["bathroom"].features) == ({"overall": 0.5}, ["bathtub"])
     assert summary.rooms["dining_room"].photo_ids == ["open plan"]
+
+
+def test_every_room_and_scene_has_a_place_in_the_tour():
+    names = [*prompts().rooms, *prompts().scenes]
+    labels = [read({"kitchen": 1}, label=make_label([name], None)) for name in names]
+    photos = [
+        StoredPhotoLabels(**dict(said), photo_id=name, listing_id="1") for name, said in zip(names, labels, strict=True)
+    ]
+    assert set(summarise("1", photos, dict.fromkeys(names, (800, 600)), None).rooms) == set(names)

@@ -4,7 +4,7 @@ import { Dialog } from "../parts/Dialog";
 import { Brand } from "./Brand";
 import { useOptionalMarket, useSession } from "./context";
 import { go, link, route } from "./route";
-import { SECTIONS } from "./screens";
+import { firstScreen, SECTIONS, sectionOf } from "./screens";
 import { signOut } from "./session";
 
 const TABS_ON_A_PHONE = 4;
@@ -13,14 +13,14 @@ const TABS_ON_A_PHONE = 4;
 export function Navigation() {
   const { mayWrite } = useSession();
   const [more, setMore] = useState(false);
-  const links = SECTIONS.filter(({ writes }) => mayWrite || !writes).map(({ title, icon: Icon, screens }) => (
+  const links = SECTIONS.filter(({ writes }) => mayWrite || !writes).map((section) => (
     <a
-      key={title}
-      href={link(Object.keys(screens)[0] ?? "")}
-      aria-current={Object.hasOwn(screens, route.value.screen) ? "page" : undefined}
+      key={section.title}
+      href={link(firstScreen(section))}
+      aria-current={section === sectionOf(route.value.screen) ? "page" : undefined}
       onClick={() => setMore(false)}
     >
-      <Icon /> {title}
+      <section.icon /> {section.title}
     </a>
   ));
   const rest = (
@@ -58,8 +58,7 @@ export function Navigation() {
 function MarketChoice() {
   const { markets } = useSession();
   const market = useOptionalMarket();
-  const section = SECTIONS.find(({ screens }) => Object.hasOwn(screens, route.value.screen));
-  const screen = Object.keys(section?.screens ?? {})[0] ?? "";
+  const screen = firstScreen(sectionOf(route.value.screen));
   if (!markets.length) return null;
   return (
     <select

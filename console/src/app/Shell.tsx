@@ -6,7 +6,7 @@ import { MarketContext, useOptionalMarket, useSession } from "./context";
 import { Navigation } from "./Navigation";
 import { arrive, holdFocus, markVisited } from "./place";
 import { currentPlace, go, here, link, parameter, route } from "./route";
-import { SECTIONS, WITHOUT_MARKET } from "./screens";
+import { sectionOf, WITHOUT_MARKET } from "./screens";
 import { lastMarket, rememberMarket } from "./session";
 
 export function Shell() {
@@ -51,7 +51,7 @@ function Screen() {
   const { mayWrite } = useSession();
   const market = useOptionalMarket();
   const { screen } = route.value;
-  const section = SECTIONS.find(({ screens }) => Object.hasOwn(screens, screen));
+  const section = sectionOf(screen);
   const Shown = section?.screens[screen];
   document.title = section ? `${section.title} · Fanlight` : "Fanlight";
 

@@ -4,7 +4,7 @@ import { useContext } from "preact/hooks";
 import type { Schemas } from "../api/client";
 import { wording } from "./wording";
 
-export type Session = Schemas["ConsoleSession"] & { markets: Schemas["Market"][]; mayWrite: boolean };
+type Session = Schemas["ConsoleSession"] & { markets: Schemas["Market"][]; mayWrite: boolean };
 
 export const SessionContext = createContext<Session>(null as never);
 export const MarketContext = createContext<Schemas["Market"] | undefined>(undefined);

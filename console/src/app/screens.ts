@@ -46,3 +46,6 @@ export const SECTIONS: Section[] = [
 ];
 
 export const WITHOUT_MARKET = ["plan", "plan-models", "studies", "study", "jobs", "import"];
+
+export const sectionOf = (screen: string) => SECTIONS.find(({ screens }) => Object.hasOwn(screens, screen));
+export const firstScreen = (section?: Section) => Object.keys(section?.screens ?? {})[0] ?? "";

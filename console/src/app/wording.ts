@@ -3,8 +3,11 @@ import type { Schemas } from "../api/client";
 
 export const UNKNOWN = "–";
 const KM_PER_MILE = 1.609344;
-const AREAS = ["living_area", "plot_area"];
+export const AREAS = ["living_area", "plot_area"] as const;
 const MONEY = ["price", "list_price", "monthly_fee"];
+
+export const isArea = (name: string) => AREAS.some((area) => area === name);
+export const isMoney = (name: string) => MONEY.includes(name);
 
 type Amount = number | null | undefined;
 export type Fact = string | boolean | Amount;
@@ -62,9 +65,9 @@ export function wording({ currency, area_unit, kind }: Schemas["Market"]) {
         return String(value) === "true" ? "Yes" : "No";
       }
       if (typeof value !== "number") return value || UNKNOWN;
-      if (MONEY.includes(name)) return money(value);
+      if (isMoney(name)) return money(value);
       // Years and codes take no separator.
-      return AREAS.includes(name) ? area(value) : number(value, { useGrouping: Math.abs(value) >= 100_000 });
+      return isArea(name) ? area(value) : number(value, { useGrouping: Math.abs(value) >= 100_000 });
     },
   };
 }

@@ -4,7 +4,7 @@ import { ApiError, connect, data, type Schemas } from "../api/client";
 
 export type Winner = Schemas["VoteRequest"]["winner"];
 /** An item's photo, or words in its place. */
-export type Face = Blob | string;
+type Face = Blob | string;
 type Pair = { id: string; faces: [Face, Face] };
 
 interface State {

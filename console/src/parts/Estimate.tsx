@@ -1,15 +1,18 @@
 import type { Schemas } from "../api/client";
-import { useActiveModel } from "../api/reads";
 import { useMarket } from "../app/context";
 import { day, label, percent } from "../app/wording";
 
 /** The share of prices that a range should hold. */
 export const COVERAGE = 0.8;
 
-export function Estimate({ valuation }: { valuation: Schemas["Valuation"] }) {
-  const { say, market } = useMarket();
-  // Sales without dates say nothing of when a value holds.
-  const dated = useActiveModel(market.id).active?.last_sale;
+interface Props {
+  valuation: Schemas["Valuation"];
+  /** Whether the model's sales have dates. Without them it says nothing of when a value holds. */
+  dated: boolean;
+}
+
+export function Estimate({ valuation, dated }: Props) {
+  const { say } = useMarket();
   const { value, low, high, confidence, date, own_sale_excluded } = valuation;
   return (
     <div class="estimate">

@@ -1,7 +1,8 @@
 import type { FileWithPath } from "file-selector";
-import { FolderOpen, Upload, X } from "lucide-preact";
+import { FolderOpen, Upload } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { count } from "../../app/wording";
+import { Chip } from "../../parts/Chip";
 import { DropZone, FileButton } from "../../parts/Files";
 import { Fault } from "../../parts/States";
 import { type Draft, EMPTY, isZip, withFiles } from "./draft";
@@ -16,14 +17,6 @@ export function Chooser({ draft, onChange }: { draft: Draft; onChange: (draft: D
       setError(fault as Error);
     }
   }
-  const chip = (text: string, without: Draft) => (
-    <span class="chip">
-      {text}
-      <button type="button" class="button quiet icon" aria-label={`Remove: ${text}`} onClick={() => onChange(without)}>
-        <X />
-      </button>
-    </span>
-  );
   const [photo] = draft.photos;
   return (
     <DropZone class="empty" onFiles={take}>
@@ -41,10 +34,15 @@ export function Chooser({ draft, onChange }: { draft: Draft; onChange: (draft: D
           <FolderOpen /> Choose a folder
         </FileButton>
       </div>
-      <div class="row">
-        {draft.table && chip(draft.table.name, { ...EMPTY, photos: draft.photos })}
-        {photo && chip(isZip(photo) ? photo.name : count(draft.photos.length, "photo"), { ...draft, photos: [] })}
-      </div>
+      <ul class="row">
+        {draft.table && <Chip text={draft.table.name} onRemove={() => onChange({ ...EMPTY, photos: draft.photos })} />}
+        {photo && (
+          <Chip
+            text={isZip(photo) ? photo.name : count(draft.photos.length, "photo")}
+            onRemove={() => onChange({ ...draft, photos: [] })}
+          />
+        )}
+      </ul>
       <Fault error={error} />
     </DropZone>
   );

@@ -18,16 +18,16 @@ export function useValuation(listing_id: string) {
     enabled: Boolean(model_id),
     queryFn: async () => only(await data(api.POST("/v1/markets/{market}/valuations", { params: { path }, body }))),
   });
-  return { models, trained: Boolean(model_id), valuation };
+  return { models, active, valuation };
 }
 
 export function Worth({ id }: { id: string }) {
-  const { models, trained, valuation } = useValuation(id);
+  const { models, active, valuation } = useValuation(id);
   const estimate = (
     <Loaded query={valuation}>
       {(answer) => (
         <>
-          <Estimate valuation={answer} />
+          <Estimate valuation={answer} dated={Boolean(active?.last_sale)} />
           <a class="button primary" href={link("value", { id })}>
             See why, and the comparables
           </a>
@@ -42,7 +42,7 @@ export function Worth({ id }: { id: string }) {
   );
   return (
     <Section title="Estimate" panel>
-      <Loaded query={models}>{() => (trained ? estimate : untrained)}</Loaded>
+      <Loaded query={models}>{() => (active ? estimate : untrained)}</Loaded>
     </Section>
   );
 }

@@ -28,6 +28,7 @@ const FEWEST_CORNERS = 3;
 const LARGEST_FILE = 32 * 2 ** 20;
 const NORTHS = ["Up", "Up and right", "Right", "Down and right", "Down", "Down and left", "Left", "Up and left"];
 
+const isDxf = ({ name }: File) => /\.dxf$/i.test(name);
 const change = (outline: Outline, drawing: boolean, continued = false) => revise({ outline, drawing }, continued);
 
 interface Source {
@@ -39,7 +40,7 @@ interface Source {
 /** Gives the number of outlines in the file, and puts the first on the board. */
 async function open({ file, unit, layer }: Source): Promise<number> {
   if (file.size > LARGEST_FILE) throw new Error(`${file.name} is over 32 MB, which is too large for an outline.`);
-  if (!/\.dxf$/i.test(file.name)) {
+  if (!isDxf(file)) {
     change(readOutline(await file.text(), unit), false);
     return 1;
   }
@@ -152,7 +153,7 @@ export function Plan() {
 
 /** Settles what a file leaves open. */
 function Reading({ source, onChange }: { source: Source; onChange: (source: Source) => void }) {
-  const dxf = /\.dxf$/i.test(source.file.name);
+  const dxf = isDxf(source.file);
   return (
     <>
       <Choice

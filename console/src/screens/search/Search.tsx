@@ -1,9 +1,10 @@
-import { Camera, ImagePlus, Search as SearchIcon, X } from "lucide-preact";
+import { Camera, ImagePlus, Search as SearchIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { go, here, type Parameters, parameter } from "../../app/route";
 import { homeName } from "../../app/wording";
 import { Area } from "../../parts/Area";
+import { Chip } from "../../parts/Chip";
 import { DropZone, FileButton, PHOTO_TYPES, takeFiles } from "../../parts/Files";
 import { Form } from "../../parts/Form";
 import { Heading } from "../../parts/Layout";
@@ -67,12 +68,7 @@ export function Search() {
 /** The photos that steer the search, each of which can be taken out again. */
 function Taste({ wish: { photo, query } }: { wish: Wish }) {
   const chip = (key: string, text: string, without: Parameters, picture?: ComponentChildren) => (
-    <li key={key} class="chip">
-      {picture} {text}
-      <button type="button" class="button quiet icon" aria-label={`Remove: ${text}`} onClick={() => go(here(without))}>
-        <X />
-      </button>
-    </li>
+    <Chip key={key} text={text} picture={picture} onRemove={() => go(here(without))} />
   );
   const steering = (side: "like" | "unlike", text: string) =>
     query[side].map((id) =>

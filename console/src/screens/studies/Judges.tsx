@@ -8,13 +8,13 @@ import { Field, Form } from "../../parts/Form";
 import { Section, Table } from "../../parts/Layout";
 import { Fault, Loaded, ShowMore } from "../../parts/States";
 
-type Record = Schemas["JudgeDiagnostics"];
+type JudgeRecord = Schemas["JudgeDiagnostics"];
 
 const ERRATIC_INFIT = 1.3;
 const ONE_SIDED_Z = 3;
 const VOTES_TO_JUDGE_BY = 20;
 
-export function Judges({ study, records }: { study: Schemas["Study"]; records: Record[] }) {
+export function Judges({ study, records }: { study: Schemas["Study"]; records: JudgeRecord[] }) {
   const { mayWrite } = useSession();
   const path = { study_id: study.id };
   const judges = useInfiniteQuery({
@@ -98,7 +98,7 @@ export function Judges({ study, records }: { study: Schemas["Study"]; records: R
   );
 }
 
-function Habits({ record }: { record?: Record }) {
+function Habits({ record }: { record?: JudgeRecord }) {
   const flag = (raised: boolean, text: string) =>
     raised && (record?.votes ?? 0) >= VOTES_TO_JUDGE_BY && <span class="tag warm">{text}</span>;
   return (

@@ -22,10 +22,15 @@ type Request = Schemas["CmaRequest"];
 
 const USUAL_COUNT = 5;
 
-export function Analysis({ subject }: { subject: Pick<Request, "model_id" | "listing_id" | "property"> }) {
+interface Props {
+  model: { id: string; last_sale: string | null };
+  subject: Pick<Request, "listing_id" | "property">;
+}
+
+export function Analysis({ model, subject }: Props) {
   const { path, say } = useMarket();
   const comparables = optionalNumber(parameter("count")) ?? USUAL_COUNT;
-  const body = { ...subject, ...asRequest(readChoices()), comparables, coverage: COVERAGE };
+  const body = { model_id: model.id, ...subject, ...asRequest(readChoices()), comparables, coverage: COVERAGE };
   const analysis = useQuery({
     queryKey: ["analysis", path, body],
     placeholderData: keepPreviousData,
@@ -53,7 +58,7 @@ export function Analysis({ subject }: { subject: Pick<Request, "model_id" | "lis
       <Loaded query={analysis}>
         {(cma) => (
           <div class="stack loose" aria-busy={analysis.isPlaceholderData}>
-            <Summary cma={cma} />
+            <Summary cma={cma} dated={Boolean(model.last_sale)} />
             <Notes notes={cma.warnings} />
             <Comparables cma={cma} request={body} />
             {cma.subject.photos.length > 0 && <Surroundings cma={cma} titled />}
@@ -64,12 +69,12 @@ export function Analysis({ subject }: { subject: Pick<Request, "model_id" | "lis
   );
 }
 
-function Summary({ cma }: { cma: Schemas["Cma"] }) {
+function Summary({ cma, dated }: { cma: Schemas["Cma"]; dated: boolean }) {
   const photo = cover(cma.subject.photos);
   return (
     <div class="columns even">
       <Section title="Estimate" panel>
-        <Estimate valuation={cma.model_valuation} />
+        <Estimate valuation={cma.model_valuation} dated={dated} />
         {photo ? (
           <div class="banner">
             <Photo id={photo.id} alt="The home" size="image" />

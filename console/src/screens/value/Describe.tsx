@@ -4,16 +4,16 @@ import type { Schemas } from "../../api/client";
 import { reportQuery } from "../../api/reads";
 import { useMarket } from "../../app/context";
 import { go, link, parameter } from "../../app/route";
-import { type Fact, label } from "../../app/wording";
+import { AREAS, type Fact, isArea, isMoney, label } from "../../app/wording";
 import { Area } from "../../parts/Area";
 import { Field, Form, NumberField, type Values } from "../../parts/Form";
 import { Section } from "../../parts/Layout";
 import { optionalNumber, readNumber, writeNumber } from "../../parts/numbers";
+import { SearchField } from "../../parts/SearchField";
 import { Loaded } from "../../parts/States";
 
 type Property = Schemas["Property"];
 
-const AREAS = ["living_area", "plot_area"] as const;
 const NUMBERS = [...AREAS, "rooms", "bedrooms", "bathrooms", "year_built", "floor", "monthly_fee"] as const;
 const TEXTS = ["property_type", "postal_code", "address"] as const;
 const ATTRIBUTE = "attributes.";
@@ -26,7 +26,7 @@ export function Describe({ modelId }: { modelId: string }) {
     <>
       <Section title="A home in this market" lead="A stored home is valued with its photos too." panel>
         <Form class="row ask" role="search" onSend={({ text }) => go(link("homes", { text }))}>
-          <input type="search" name="text" aria-label="Address or id" placeholder="Part of an address or an id" />
+          <SearchField label="Address or id" placeholder="Part of an address or an id" />
           <button type="submit" class="button">
             Find
           </button>
@@ -71,9 +71,9 @@ function Facts({ columns }: { columns: string[] }) {
         {NUMBERS.filter((name) => columns.includes(name)).map((name) => (
           <NumberField
             key={name}
-            label={label(name) + (AREAS.some((area) => area === name) ? `, ${say.areaUnit}` : "")}
+            label={label(name) + (isArea(name) ? `, ${say.areaUnit}` : "")}
             name={name}
-            money={name === "monthly_fee"}
+            money={isMoney(name)}
             signed={name === "floor"}
             value={before[name]}
           />

@@ -10,17 +10,17 @@ import { Describe } from "./Describe";
 export function Value() {
   const { market, say } = useMarket();
   const { models, active } = useActiveModel(market.id);
-  const model_id = active?.id;
   const [listing_id, facts] = [parameter("id"), parameter("facts")];
-  if (model_id && listing_id) return <Analysis subject={{ model_id, listing_id }} />;
-  if (model_id && facts && !parameter("edit")) return <Analysis subject={{ model_id, property: JSON.parse(facts) }} />;
+  if (active && listing_id) return <Analysis model={active} subject={{ listing_id }} />;
+  if (active && facts && !parameter("edit"))
+    return <Analysis model={active} subject={{ property: JSON.parse(facts) }} />;
   return (
     <>
       <Heading title="Value a home" />
       <Loaded query={models}>
         {() =>
-          model_id ? (
-            <Describe modelId={model_id} />
+          active ? (
+            <Describe modelId={active.id} />
           ) : (
             <Empty icon={Scale} title="There is no model yet" action={{ href: link("models"), text: "Go to models" }}>
               A valuation model learns from this market’s {say.deal}s. It needs at least 50.
