@@ -1,6 +1,5 @@
-from typing import Annotated, Any
+from typing import Annotated
 
-import orjson
 from fastapi import File, Form, Path, Query, Response, UploadFile
 from fastapi.responses import HTMLResponse
 
@@ -29,6 +28,7 @@ from fanlight.shared.pages.rendering import page_response
 from fanlight.shared.schemas import Items, Job, MarketId
 from fanlight.shared.service import Platform
 from fanlight.shared.web.dependencies import Reader, ThePlatform, Writer, api_router, provided
+from fanlight.shared.web.responses import unchecked_json
 from fanlight.shared.web.uploads import file_name, parse_json_field
 
 router = api_router("floorplans", "/floorplans")
@@ -51,13 +51,13 @@ def predict_attributes(
     with platform.database.read() as connection:
         found = store.resolve(connection, caller, request.model_id, request.market)
     items = answers.predictions(models.get(found.id, plan_model_key(found.folder)), request.items, request.similar)
-    return _respond({"model_id": found.id, "synthetic": found.synthetic, "items": items})
+    return unchecked_json({"model_id": found.id, "synthetic": found.synthetic, "items": items})
 
 
 @router.post("/features", response_model=Measurements)
 def measure_outlines(_caller: Reader, request: FeatureRequest) -> Response:
     """Measure outlines. It needs no model."""
-    return _respond({"items": answers.features(request.items)})
+    return unchecked_json({"items": answers.features(request.items)})
 
 
 @router.post("/outlines", max_body_size=limits.DRAWING_BYTES)
@@ -147,8 +147,3 @@ def _report(platform: Platform, caller: Caller, model_id: str, market: str | Non
         found = store.resolve(connection, caller, model_id, market)
         version = store.version(connection, found)
     return version, Report.model_validate_json(model_file(platform.files, store.report_key(found.folder)))
-
-
-def _respond(body: dict[str, Any]) -> Response:
-    # Checking 10,000 answers against the schema would take longer than working them out.
-    return Response(orjson.dumps(body), media_type="application/json")

@@ -50,7 +50,7 @@ def _make_model(platform: Platform, job: RunningJob, folder: str) -> None:
             Upload(name, stack.enter_context(platform.files.local(staged(job.id, str(at)))))
             for at, name in enumerate(job.payload["names"])
         ]
-        model, report = run_in_child(_train, job.progress, uploads, scratch, options, platform.settings.threads)
+        model, report = run_in_child(_train, job.progress, uploads, scratch, options, platform.settings.cores)
     summary = report.model_dump(include={"plans", "inputs", "views"}) | {"targets": list(report.targets)}
     saved = {plan_model_key(folder): model, store.report_key(folder): report.model_dump_json().encode()}
     with job.write_with_files(platform.files, folder, saved) as connection:
@@ -58,18 +58,16 @@ def _make_model(platform: Platform, job: RunningJob, folder: str) -> None:
 
 
 def _train(
-    progress: Progress, uploads: list[Upload], scratch: Path, options: TrainingOptions, cores: int | None
+    progress: Progress, uploads: list[Upload], scratch: Path, options: TrainingOptions, cores: int
 ) -> tuple[bytes, Report]:
     intake = read_uploads(uploads, scratch, progress)
     progress(0.05, "Measuring the outlines")
     data = Dataset.of(intake, options.seed)
 
     # Imported here, in the child, so that the server never loads torch, and a refusal does not wait for it.
-    from joblib import cpu_count
-
     from fanlight.floorplans.training.train import train
     from fanlight.shared.work import open_work
 
-    with open_work(cores or cpu_count(), progress) as work:
+    with open_work(cores, progress) as work:
         model, report = train(intake, data, options, work)
     return model.to_bytes(), report

@@ -1,9 +1,9 @@
 import pathlib
 import tempfile
+from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
-import orjson
 from fastapi import File, Form, Path, Response, UploadFile
 
 from fanlight.shared import limits
@@ -19,12 +19,13 @@ from fanlight.shared.web.dependencies import (
     api_router,
     provided,
 )
+from fanlight.shared.web.responses import unchecked_json
 from fanlight.shared.web.uploads import PhotoBatch, embed_uploads, file_name, parse_json_field
 from fanlight.valuation import store
 from fanlight.valuation.market_index.table import index_points
 from fanlight.valuation.options import IndexPoint, TrainingOptions
 from fanlight.valuation.plan_models import choose_plan_model
-from fanlight.valuation.schemas import ModelVersion, PhotoValuationRequest, ValuationRequest, Valuations
+from fanlight.valuation.schemas import ModelVersion, PhotoValuationRequest, Subject, ValuationRequest, Valuations
 from fanlight.valuation.tasks import TRAIN
 from fanlight.valuation.training.report import PriceIndex, Report
 from fanlight.valuation.valuer import Answer, Valuer
@@ -99,7 +100,7 @@ def get_model_index(market: ReadMarket, model_id: ModelId, valuer: TheValuer) ->
     return valuer.report(market, model_id).index
 
 
-@router.put("/index", max_body_size=limits.JSON_BYTES)
+@router.put("/index")
 def put_own_index(
     market: WriteMarket,
     platform: ThePlatform,
@@ -133,7 +134,7 @@ def delete_own_index(market: WriteMarket, platform: ThePlatform) -> None:
 @router.post("/valuations", response_model=Valuations)
 def value_homes(market: ReadMarket, request: ValuationRequest, valuer: TheValuer) -> Response:
     """Value stored listings or described properties. An item that cannot be valued has `error`."""
-    return _respond(market, request.coverage, valuer.value(market, request.items, request))
+    return _respond(market, request.items, request.coverage, valuer.value(market, request.items, request))
 
 
 @router.post("/valuations/photos", response_model=Valuations, max_body_size=limits.PHOTO_BATCH_BYTES)
@@ -157,10 +158,17 @@ def value_home_with_photos(
         if isinstance(outcome, FanlightError):
             raise type(outcome)(f"{file_name(upload)}: {outcome}")
         vectors.append(outcome)
-    return _respond(market, parsed.coverage, valuer.value(market, [parsed], parsed, np.unique(vectors, axis=0)))
+    answer = valuer.value(market, [parsed], parsed, np.unique(vectors, axis=0))
+    return _respond(market, [parsed], parsed.coverage, answer)
 
 
-def _respond(market: Market, coverage: float, answer: Answer) -> Response:
-    # Checking 10,000 answers against the schema would take longer than working them out.
-    body = {"model_id": answer.model_id, "currency": market.currency, "coverage": coverage, "items": answer.items}
-    return Response(orjson.dumps(body), media_type="application/json")
+def _respond(market: Market, subjects: Sequence[Subject], coverage: float, answer: Answer) -> Response:
+    items = [
+        {"listing_id": subject.listing_id, "error": outcome.problem().model_dump()}
+        if isinstance(outcome, FanlightError)
+        else outcome
+        for subject, outcome in zip(subjects, answer.outcomes, strict=True)
+    ]
+    return unchecked_json(
+        {"model_id": answer.model_id, "currency": market.currency, "coverage": coverage, "items": items}
+    )

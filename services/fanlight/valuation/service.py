@@ -7,7 +7,7 @@ from fanlight.valuation import routes, tasks
 from fanlight.valuation.cma import routes as cma_routes
 from fanlight.valuation.pages import routes as page_routes
 from fanlight.valuation.portfolio import routes as portfolio_routes
-from fanlight.valuation.portfolio.tasks import portfolio_task
+from fanlight.valuation.portfolio.tasks import VALUE_PORTFOLIO, value_portfolio
 from fanlight.valuation.valuer import Valuer
 
 
@@ -17,7 +17,7 @@ def build(platform: Platform, embedder: Embedder) -> Service:
         routers=[routes.router, page_routes.router, cma_routes.router, portfolio_routes.router],
         tasks=[
             Task(tasks.TRAIN, "training", partial(tasks.train_model, platform, embedder)),
-            portfolio_task(platform, valuer),
+            Task(VALUE_PORTFOLIO, "imports", partial(value_portfolio, platform, valuer)),
         ],
         provides=[valuer],
     )

@@ -9,6 +9,7 @@ from fanlight.shared.database import Database, now
 from fanlight.shared.embedder import Embedder
 from fanlight.shared.jobs.queue import Json
 from fanlight.shared.jobs.task import RunningJob
+from fanlight.shared.model_cache import model_file
 from fanlight.shared.processes import Progress, run_in_child
 from fanlight.shared.schemas import Market
 from fanlight.shared.service import Platform
@@ -36,7 +37,7 @@ def train_model(platform: Platform, embedder: Embedder, job: RunningJob) -> Json
             require_current_vectors(platform.database, job.market, space)
         plans = plan_model_file(platform, options.floorplan_model_id) if options.floorplan_model_id else None
         model, report, summary, residuals = run_in_child(
-            _train, job.progress, platform.database, market, job.payload, space, plans, platform.settings.threads
+            _train, job.progress, platform.database, market, job.payload, space, plans, platform.settings.cores
         )
         saved = {store.model_key(market, job.id): model, store.report_key(market, job.id): report}
         with job.write_with_files(platform.files, store.model_folder(market, job.id), saved) as connection:
@@ -48,8 +49,7 @@ def train_model(platform: Platform, embedder: Embedder, job: RunningJob) -> Json
                     replace_listing_signals(connection, market.id, PRICE_RESIDUAL, job.id, residuals)
     with platform.database.read() as connection:
         version = store.version(connection, market.id, job.id)
-    with platform.files.local(store.report_key(market, job.id)) as path:
-        written = Report.model_validate_json(path.read_bytes())
+    written = Report.model_validate_json(model_file(platform.files, store.report_key(market, job.id)))
     return TrainingResult(
         model_id=job.id,
         **version.model_dump(include={"version", "kind", "active", "sales", "accuracy"}),
@@ -66,11 +66,9 @@ def _train(
     payload: Json,
     space: str | None,
     plans: bytes | None,
-    cores: int | None,
+    cores: int,
 ) -> tuple[bytes, bytes, Json, dict[int, float]]:
     # Imported here, in the child, so that the server's start does not wait for the libraries that train.
-    from joblib import cpu_count
-
     from fanlight.shared.work import open_work
     from fanlight.valuation.training.train import train
 
@@ -82,7 +80,7 @@ def _train(
     options = TrainingOptions.model_validate(payload)
     plan_model = PlanModel.from_bytes(plans) if plans else None
     # Networks draw on torch's one random generator, so two at once would not be repeatable.
-    with open_work(1 if options.kind == "neural" else cores or cpu_count(), progress) as work:
+    with open_work(1 if options.kind == "neural" else cores, progress) as work:
         model, report, residuals = train(sales, heads, options, now().date(), work, market.area_unit, plan_model)
     by_listing = {}
     if residuals is not None:

@@ -25,8 +25,8 @@ from fanlight.valuation.training.report import Report
 @dataclass(frozen=True)
 class Answer:
     model_id: str
-    items: list[Json]
-    """Each in the shape of a `Valuation` or a `FailedValuation`."""
+    outcomes: list[Json | FanlightError]
+    """For each subject: a dict in the shape of a `Valuation`, or why it has none."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Valuer:
                     if isinstance(answer := answers[row], dict):
                         answer["warnings"] = [*notes, *answer["warnings"]]
                 outcomes.update(zip(batch.positions, answers, strict=True))
-        return Answer(model_id, [_item(subject, outcomes.get(at)) for at, subject in enumerate(subjects)])
+        return Answer(model_id, [_outcome(subject, outcomes.get(at)) for at, subject in enumerate(subjects)])
 
     def forget(self, model_id: str) -> None:
         self._models.forget(model_id)
@@ -105,8 +105,7 @@ def _described(subjects: Sequence[Subject]) -> _Batch | None:
     return _Batch(properties, list(homes), notes)
 
 
-def _item(subject: Subject, outcome: Json | FanlightError | None) -> Json:
-    if isinstance(outcome, dict):
-        return {"listing_id": subject.listing_id, **outcome}
-    error = outcome or NotFoundError(f"There is no listing {subject.listing_id!r}.")
-    return {"listing_id": subject.listing_id, "error": error.problem().model_dump()}
+def _outcome(subject: Subject, found: Json | FanlightError | None) -> Json | FanlightError:
+    if found is None:
+        return NotFoundError(f"There is no listing {subject.listing_id!r}.")
+    return found if isinstance(found, FanlightError) else {"listing_id": subject.listing_id, **found}

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 MemberKind = Literal["ridge", "xgboost", "comparables", "neural", "hedonic"]
-ModelKind = Literal["auto", "ridge", "xgboost", "comparables", "neural", "hedonic"]
+ModelKind = Literal["auto", MemberKind]
 
 
 class LeftOutColumn(BaseModel):

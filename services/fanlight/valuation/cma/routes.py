@@ -1,6 +1,6 @@
 from fastapi.responses import HTMLResponse
 
-from fanlight.shared.errors import FanlightError, Problem
+from fanlight.shared.errors import FanlightError
 from fanlight.shared.pages.rendering import page_response
 from fanlight.shared.schemas import Market
 from fanlight.shared.service import Platform
@@ -38,12 +38,10 @@ def _analyse(platform: Platform, valuer: Valuer, market: Market, request: CmaReq
     count = max(request.comparables, len(request.chosen))
     options = ValuationOptions(model_id=request.model_id, coverage=request.coverage, comparables=count)
     answer = valuer.value(market, [request.model_copy(update={"pin": request.chosen})], options)
-    if "error" in answer.items[0]:
-        problem = Problem.model_validate(answer.items[0]["error"])
-        kinds = {kind().problem().type: kind for kind in FanlightError.__subclasses__()}
-        raise kinds.get(problem.type, FanlightError)(problem.detail)
-
-    valuation = Valuation.model_validate(answer.items[0])
+    (outcome,) = answer.outcomes
+    if isinstance(outcome, FanlightError):
+        raise outcome
+    valuation = Valuation.model_validate(outcome)
     region_column = valuer.report(market, answer.model_id).data.regions_from
     case = Case(request, home.facts, valuation.comparables or [], region_column)
     result = reconcile(case, request.method)

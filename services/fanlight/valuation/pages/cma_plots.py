@@ -3,14 +3,15 @@
 import math
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from fanlight.shared.pages.plots import ACCENT, MUTED, RULE, TINT, WARM, plot
 from fanlight.valuation.cma.schemas import Cma, CmaComparable, Home
 from fanlight.valuation.pages.wording import Wording
+from fanlight.valuation.preparation.location import project
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_KM_PER_DEGREE = 111.195
 
 
 def indicated_values(cma: Cma, say: Wording, width: float) -> str:
@@ -42,9 +43,9 @@ def surroundings(cma: Cma, say: Wording) -> str | None:
     if centre is None or not points:
         return None
     places: dict[tuple[float, float], list[str]] = {}
-    for number, (latitude, longitude) in points.items():
-        east = ((longitude - centre[1] + 180) % 360 - 180) * math.cos(math.radians(centre[0]))
-        places.setdefault((east * _KM_PER_DEGREE, (latitude - centre[0]) * _KM_PER_DEGREE), []).append(str(number))
+    latitudes, longitudes = np.transpose(list(points.values()))
+    for number, (east, north) in zip(points, project(latitudes, longitudes, centre).tolist(), strict=True):
+        places.setdefault((east, north), []).append(str(number))
     reach = max(0.05, *(math.hypot(*place) for place in places))
 
     def draw(axes: "Axes") -> None:

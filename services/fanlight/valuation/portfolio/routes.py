@@ -5,6 +5,7 @@ from fastapi import Path, Query, Response
 
 from fanlight.shared.schemas import Job
 from fanlight.shared.web.dependencies import ReadMarket, ThePlatform, WriteMarket, api_router
+from fanlight.shared.web.responses import download
 from fanlight.valuation.portfolio import store
 from fanlight.valuation.portfolio.schemas import PortfolioRequest
 from fanlight.valuation.portfolio.tasks import VALUE_PORTFOLIO
@@ -40,11 +41,8 @@ def download_portfolio(
     file_format: Annotated[store.Format, Query(alias="format")] = "csv",
 ) -> Response:
     """One row for each home, in the order given: its value, or the reason that it has none."""
-    return Response(
-        store.read_table(platform.files, market, portfolio_id, file_format),
-        media_type=_MEDIA_TYPES[file_format],
-        headers={"Content-Disposition": f'attachment; filename="{market.id}-{portfolio_id}.{file_format}"'},
-    )
+    table = store.read_table(platform.files, market, portfolio_id, file_format)
+    return download(table, _MEDIA_TYPES[file_format], f"{market.id}-{portfolio_id}.{file_format}")
 
 
 @router.delete("/{portfolio_id}", status_code=204)

@@ -1,14 +1,12 @@
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
 
 import polars as pl
 
 from fanlight.shared import limits
 from fanlight.shared.catalogue.markets import get_market
-from fanlight.shared.errors import Problem
+from fanlight.shared.errors import FanlightError
 from fanlight.shared.jobs.queue import Json, staged
-from fanlight.shared.jobs.task import RunningJob, Task
+from fanlight.shared.jobs.task import RunningJob
 from fanlight.shared.service import Platform
 from fanlight.valuation.portfolio import store
 from fanlight.valuation.portfolio.schemas import PortfolioRequest
@@ -25,11 +23,7 @@ _COLUMNS = pl.Schema(
 )
 
 
-def portfolio_task(platform: Platform, valuer: Valuer) -> Task:
-    return Task(VALUE_PORTFOLIO, "imports", partial(_value_portfolio, platform, valuer))
-
-
-def _value_portfolio(platform: Platform, valuer: Valuer, job: RunningJob) -> Json:
+def value_portfolio(platform: Platform, valuer: Valuer, job: RunningJob) -> Json:
     with platform.files.local(staged(job.id, "request")) as path:
         request = PortfolioRequest.model_validate_json(path.read_bytes())
     with platform.database.read() as connection:
@@ -43,7 +37,7 @@ def _value_portfolio(platform: Platform, valuer: Valuer, job: RunningJob) -> Jso
     for start in range(0, len(homes), limits.BATCH_ITEMS):
         job.progress(start / len(homes), "Valuing homes")
         subjects = [_subject(home, request) for home in homes[start : start + limits.BATCH_ITEMS]]
-        answers = valuer.value(market, subjects, options).items
+        answers = valuer.value(market, subjects, options).outcomes
         parts.append(pl.DataFrame(list(map(_row, subjects, answers)), _COLUMNS, orient="row"))
     table = pl.concat(parts).with_columns(pl.col("date").str.to_date("%Y-%m-%d")).with_row_index("row", offset=1)
 
@@ -66,9 +60,9 @@ def _subject(home: Subject | str, request: PortfolioRequest) -> Subject:
     return home.model_copy(update={"date": home.date or request.date})
 
 
-def _row(subject: Subject, answer: Mapping[str, Any]) -> list[object]:
+def _row(subject: Subject, answer: Json | FanlightError) -> list[object]:
     listing_id = subject.property.id if subject.property else subject.listing_id
-    if "error" in answer:
-        return [listing_id, *[None] * (len(_COLUMNS) - 2), Problem.model_validate(answer["error"]).detail]
+    if isinstance(answer, FanlightError):
+        return [listing_id, *[None] * (len(_COLUMNS) - 2), str(answer)]
     figures = [answer[name] for name in _FIGURES]
     return [listing_id, str(answer["date"]), *figures, answer["confidence"], " ".join(answer["warnings"]) or None, None]

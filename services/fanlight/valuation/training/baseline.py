@@ -1,7 +1,7 @@
 """Fitting what all model kinds share: the additive model, the index and the kriging of nearby sales."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def fit_additive(
         days[dated], levels[dated], regions[dated], residuals.var(), all_days.max(), options.projection_days
     )
     base = ridge.additive.base + float(np.mean(levels - index.level(days, regions)))
-    return RidgeFit(ridge.additive.replace(base=base), ridge.time_effects, ridge.optimism, ridge.photo_optimism), index
+    return replace(ridge, additive=ridge.additive.replace(base=base)), index
 
 
 def fit_baseline(

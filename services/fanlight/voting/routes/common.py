@@ -1,6 +1,6 @@
 from typing import Annotated, Any
 
-from fastapi import Depends, Path, Query, Request, Response
+from fastapi import Depends, Path, Query, Request
 
 from fanlight.shared.auth import JUDGE, Caller
 from fanlight.shared.web.dependencies import Reader, ThePlatform, Writer, provided
@@ -14,10 +14,6 @@ Offset = Annotated[str | None, Query(pattern=r"^[0-9]{1,9}$")]
 TheScorer = Annotated[Scorer, provided(Scorer)]
 
 CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
-
-
-def csv_file(content: bytes, name: str) -> Response:
-    return Response(content, media_type="text/csv", headers={"Content-Disposition": f'attachment; filename="{name}"'})
 
 
 async def _voter(request: Request) -> Caller:

@@ -9,10 +9,11 @@ from fanlight.shared.schemas import Job, Page
 from fanlight.shared.service import Platform
 from fanlight.shared.tables import TableOptions, write_csv
 from fanlight.shared.web.dependencies import ThePlatform, api_router
+from fanlight.shared.web.responses import download
 from fanlight.shared.web.uploads import file_name, parse_json_field
 from fanlight.voting import results
 from fanlight.voting.importing import IMPORT
-from fanlight.voting.routes.common import CSV, Limit, Offset, ReadStudy, TheScorer, WriteStudy, csv_file
+from fanlight.voting.routes.common import CSV, Limit, Offset, ReadStudy, TheScorer, WriteStudy
 from fanlight.voting.schemas.scores import Diagnostics, DiagnosticsQuery, ScoreQuery, Scores, Selection
 from fanlight.voting.schemas.studies import Item
 from fanlight.voting.schemas.votes import Vote
@@ -51,7 +52,7 @@ def list_votes(study: ReadStudy, platform: ThePlatform, limit: Limit = 1000, cur
 def export_votes(study: ReadStudy, platform: ThePlatform, scorer: TheScorer) -> Response:
     """Every vote that has not been undone, as an import reads them."""
     poll = scorer.poll(study.id)
-    return csv_file(write_csv(results.vote_table(poll, _pool(platform, poll))), "votes.csv")
+    return download(write_csv(results.vote_table(poll, _pool(platform, poll))), "text/csv", "votes.csv")
 
 
 @router.get("/scores")
@@ -77,7 +78,7 @@ def export_scores(
 ) -> Response:
     scored = scorer.score(study.id, selection)
     ranking = results.ranking(scored, scorer.elo(scored.poll), _pool(platform, scored.poll))
-    return csv_file(write_csv(ranking), "scores.csv")
+    return download(write_csv(ranking), "text/csv", "scores.csv")
 
 
 @router.get("/diagnostics")
