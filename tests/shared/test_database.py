@@ -1,12 +1,14 @@
 """What `Database` promises, on both kinds and across processes."""
 
+import itertools
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
 
-from fanlight.shared.database import Database, RowKey, Timestamp, insert, insert_rows, now
+from fanlight.shared.database import Database, RowKey, Timestamp, insert, insert_rows, now, sqlite
 from fanlight.shared.errors import DiskFullError, InvalidInputError, OutageError, SetupError
 
 notes = sa.Table(
@@ -127,3 +129,50 @@ def test_a_postgresql_database_that_treats_text_otherwise_is_refused(postgresql)
     url = postgresql.new_database(options="TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
     with closing(Database(url)) as database, pytest.raises(SetupError, match="code point"):
         database.check()
+
+
+def test_more_rows_than_a_statement_holds_are_inserted_in_their_order(database):
+    rows = [(str(number), "{}") for number in reversed(range(40_001))]
+    with database.write(bulk=True) as connection:
+        insert_rows(connection, notes, ["text", "facts"], rows)
+    with database.read() as connection:
+        assert connection.scalars(sa.select(notes.c.text).order_by(notes.c.pk)).all() == [text for text, _ in rows]
+
+
+def test_a_bulk_write_leaves_sqlite_as_it_was_even_if_it_fails(tmp_path):
+    def settings(connection):
+        return [connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("cache_size", "temp_store")]
+
+    def fail():
+        with database.write(bulk=True) as connection:
+            notes.create(connection)
+            assert settings(connection) != usual
+            raise ZeroDivisionError
+
+    with closing(Database(tmp_path / "a.db")) as database:
+        with database.read() as connection:
+            usual = settings(connection)
+        with pytest.raises(ZeroDivisionError):
+            fail()
+        with database.read() as connection:
+            assert (settings(connection), sa.inspect(connection).get_table_names()) == (usual, [])
+
+
+def test_a_long_turn_ends_when_another_writer_comes_and_that_one_goes_next(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite, "LONGEST_TURN_SECONDS", 600)
+    with closing(Database(tmp_path / "a.db")) as database, ThreadPoolExecutor(1) as pool:
+        with database.write() as connection:
+            notes.create(connection)
+            assert list(database.while_turn_lasts(0, iter([1, 2]))) == [0, 1, 2]
+            pool.submit(add, database, text="waiting")
+            deque(database.while_turn_lasts(0, itertools.count(1)), maxlen=0)
+        add(database, text="after the long turn")
+        with database.read() as connection:
+            assert connection.scalar(sa.select(notes.c.text).order_by(notes.c.pk)) == "waiting"
+
+
+def test_a_turn_that_is_over_leaves_the_rest_of_the_work(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite, "LONGEST_TURN_SECONDS", 0)
+    rest = iter([1, 2])
+    with closing(Database(tmp_path / "a.db")) as database, database.write():
+        assert (list(database.while_turn_lasts(0, rest)), list(rest)) == ([0], [1, 2])

@@ -20,7 +20,7 @@ _Row = tuple[Any, ...]
 
 @dataclass(frozen=True)
 class Batch:
-    """One transaction's rows, made ready before it takes its turn to write."""
+    """Rows that are written together, made ready beforehand."""
 
     rows: pl.DataFrame
     """`id`, `price`, `date` and some facts, with all the rows of each of its listings."""

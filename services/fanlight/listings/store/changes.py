@@ -21,6 +21,10 @@ def _sales(home: Home) -> list[dict[str, Any]]:
     return [{"price": sale["price"], "date": sale["date"]} for sale in (*home.past, home.current) if sale["price"]]
 
 
+def home_differs(old: Home, new: Home) -> bool:
+    return len(old.past) != len(new.past) or any(map(differs, (old.current, *old.past), (new.current, *new.past)))
+
+
 def differs(old: Record, new: Record) -> bool:
     return old != new or _booleans(old) != _booleans(new)
 

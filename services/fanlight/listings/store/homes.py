@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from fanlight.listings.history import Home, Record, Update
-from fanlight.listings.store.changes import describe_change, differs
+from fanlight.listings.store.changes import describe_change, differs, home_differs
 from fanlight.shared import audit
 from fanlight.shared.catalogue.pipeline import mark_changed
 from fanlight.shared.catalogue.tables import RECORD_FIELDS, listings, past_sales, photos
@@ -71,7 +71,7 @@ def save_homes(
         home, pictured = stored.home, stored.home.current
         before = Home(dict(home.current), [dict(record) for record in home.past])
         landed = home.apply(updates[listing_id], today)
-        if home != before or any(map(differs, (before.current, *before.past), (home.current, *home.past))):
+        if home_differs(before, home):
             changed.append(_Change(stored, before, pictured))
             if listing_id not in just_created:
                 described[listing_id] = describe_change(before, home)

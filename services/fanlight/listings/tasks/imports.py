@@ -2,18 +2,20 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
+import sqlalchemy as sa
 from pydantic import BaseModel
 
 from fanlight.listings.archive import PhotoArchive, assign, possible_ids
 from fanlight.listings.schemas import ImportResult, RejectedPhoto, RowWarning
 from fanlight.listings.store import markets
 from fanlight.listings.store.bulk import Batch, save_rows
+from fanlight.listings.store.homes import Saved
 from fanlight.listings.store.photos import NewPhoto, add_photo, storing_files
 from fanlight.listings.store.rejects import rejects_key
 from fanlight.listings.table import ListingTable, read_listings
@@ -33,7 +35,7 @@ from fanlight.shared.tables import TableOptions, open_table
 IMPORT = "listings.import"
 FINISH_IMPORT = "listings.finish_import"
 
-_CELLS_PER_TRANSACTION = 255_000
+_CELLS_PER_BATCH = 255_000
 _TABLE_SHARE_BESIDE_PHOTOS = 0.03
 _NO_LISTING = "No listing has this id. A listing's photos are ID/* or ID_*, and a folder named like an id decides."
 
@@ -113,21 +115,16 @@ class _Import:
             self._platform.files.put(rejects_key(self._market, self._job.id), file)
         outdated, example = 0, None
         headers = [header.strip() for header in table.mapping]
-        at_a_time = _CELLS_PER_TRANSACTION // max(20, len(headers))
+        at_a_time = _CELLS_PER_BATCH // max(20, len(headers))
         parts = (part for portion in table.portions() for part in portion.split(at_a_time))
-        for batch in _one_ahead(Batch.of(self._market.id, rows.drop("row"), attributes) for rows, attributes in parts):
+        batches = _one_ahead(Batch.of(self._market.id, rows.drop("row"), attributes) for rows, attributes in parts)
+        for first in batches:
             self._job.progress(share * result.imported / table.accepted, "Storing listings")
-            with self._job.write() as connection:
+            with self._job.write(bulk=True) as connection:
                 markets.require_unchanged(connection, self._market)
-                saved = save_rows(connection, self._market.id, batch, headers)
-                if saved.index_is_behind:
-                    self._job.spawn(connection, SYNC_INDEX, {})
-            result.imported += batch.rows.height
-            result.created += saved.created
-            result.updated += saved.updated
-            result.unchanged += saved.unchanged
-            outdated, example = outdated + len(saved.outdated), example or next(iter(saved.outdated), None)
-            self._past_sale_pks |= {name: pk for name, pk in saved.past_sale_pks.items() if name in pictured}
+                for batch in self._platform.database.while_turn_lasts(first, batches):
+                    saved = self._store_batch(connection, batch, headers, pictured)
+                    outdated, example = outdated + len(saved.outdated), example or next(iter(saved.outdated), None)
         if outdated:
             message = (
                 f"The rows of {outdated:,} listings, such as {example!r}, changed nothing: "
@@ -150,6 +147,19 @@ class _Import:
                         self._reject(photo.name, "Its listing was deleted during the import.")
                 photo_ids = [photo.id for _, photo in portion]
                 self._job.spawn(connection, EMBED_PHOTOS, {"photo_ids": photo_ids}, share=share_each * len(portion))
+
+    def _store_batch(
+        self, connection: sa.Connection, batch: Batch, headers: Collection[str], pictured: Set[str | None]
+    ) -> Saved:
+        saved = save_rows(connection, self._market.id, batch, headers)
+        if saved.index_is_behind:
+            self._job.spawn(connection, SYNC_INDEX, {})
+        self.result.imported += batch.rows.height
+        self.result.created += saved.created
+        self.result.updated += saved.updated
+        self.result.unchanged += saved.unchanged
+        self._past_sale_pks |= {name: pk for name, pk in saved.past_sale_pks.items() if name in pictured}
+        return saved
 
     def _read_photos(
         self, archive: PhotoArchive, owners: Mapping[str, str | None]

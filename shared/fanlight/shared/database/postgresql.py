@@ -1,7 +1,7 @@
 """What is particular to PostgreSQL. Its driver is imported on use, so one machine never loads it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,6 +12,8 @@ BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # One lock has writers take turns, as in SQLite. So keys are committed in their order, which the search index's log
 # of changes needs, and what a transaction has read stays true until it ends.
 BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(0, 0)"
+# Other processes wait for that lock unseen, and a longer transaction would be no faster.
+LONGEST_TURN_SECONDS = 0.0
 
 _SESSION = {
     "lock_timeout": "60s",
@@ -79,6 +81,10 @@ def insert_rows(
     with driver.cursor().copy(f"COPY {quote(table.name)} ({', '.join(map(quote, columns))}) FROM STDIN") as copy:
         for row in rows:
             copy.write_row(row)
+
+
+def bulk(connection: sa.Connection) -> AbstractContextManager[None]:
+    return nullcontext()
 
 
 def _configure(connection: Any, _record: Any) -> None:

@@ -3,16 +3,23 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
+from fanlight.shared.database.schema import chunks
 from fanlight.shared.errors import DiskFullError, FanlightError, OutageError
 
 BEGIN_READ = "BEGIN"
 BEGIN_WRITE = "BEGIN IMMEDIATE"
+# A commit writes each changed page whole, and rows in no order change most pages of an index, however few they are.
+LONGEST_TURN_SECONDS = 1.0
+
+_USUAL_CACHE_KIB, _BULK_CACHE_KIB = 2_000, 48_000
+_VALUES_PER_STATEMENT = 10_000
 
 
 def create_engine(location: str, **options: Any) -> sa.Engine:
@@ -47,10 +54,24 @@ def lock(engine: sa.Engine, name: str, seconds: float) -> Iterator[bool]:
 def insert_rows(
     connection: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
 ) -> None:
+    """Many to a statement, since each statement opens the table's indexes anew, and waits for Python's global lock."""
     statement = sa.insert(table).compile(connection, column_keys=list(columns))
     if statement.positiontup != list(columns):
         raise ValueError(f"The columns must be these, in this order: {statement.positiontup}")
-    connection.exec_driver_sql(str(statement), rows)
+    another = f", ({', '.join('?' * len(columns))})"
+    for some in chunks(rows, _VALUES_PER_STATEMENT // len(columns)):
+        connection.exec_driver_sql(str(statement) + another * (len(some) - 1), tuple(chain.from_iterable(some)))
+
+
+@contextmanager
+def bulk(connection: sa.Connection) -> Iterator[None]:
+    """Memory holds the indexes' pages until the commit, and what would undo a statement."""
+    driver: Any = connection.connection.driver_connection
+    driver.executescript(f"PRAGMA cache_size = -{_BULK_CACHE_KIB}; PRAGMA temp_store = MEMORY")
+    try:
+        yield
+    finally:
+        driver.executescript(f"PRAGMA cache_size = -{_USUAL_CACHE_KIB}; PRAGMA temp_store = DEFAULT")
 
 
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:

@@ -1,10 +1,11 @@
 """Transactions with the same guarantees on both kinds of database, across all processes."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import orjson
 import sqlalchemy as sa
@@ -12,12 +13,15 @@ import sqlalchemy as sa
 from fanlight.shared.database import postgresql, sqlite
 from fanlight.shared.errors import FanlightError
 
+T = TypeVar("T")
+
 
 class _Backend(Protocol):
     """Met by the modules `sqlite` and `postgresql`."""
 
     BEGIN_READ: str
     BEGIN_WRITE: str
+    LONGEST_TURN_SECONDS: float
 
     def create_engine(self, location: str, **options: Any) -> sa.Engine: ...
 
@@ -29,6 +33,9 @@ class _Backend(Protocol):
     def insert_rows(
         self, connection: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
     ) -> None: ...
+
+    def bulk(self, connection: sa.Connection) -> AbstractContextManager[None]:
+        """Around a transaction that writes many rows."""
 
 
 _BACKENDS: dict[str, _Backend] = {"sqlite": sqlite, "postgresql": postgresql}
@@ -54,6 +61,8 @@ class Database:
         )
         # SQLite makes a blocked writer poll with growing sleeps, and PostgreSQL has it hold a connection.
         self._writer = threading.Lock()
+        # Held by the writer that is next, so one that has just had its turn cannot go ahead of it.
+        self._next_writer = threading.Lock()
         self._on_commit: set[Callable[[], None]] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -67,14 +76,30 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """One transaction, durable once the block ends. Writers take turns, so keep it short and never nest it."""
-        with self._explaining(), self._writer, self._engine.begin() as connection:
+    def write(self, *, bulk: bool = False) -> Iterator[sa.Connection]:
+        """One transaction, durable once the block ends. Writers take turns, so keep it short and never nest it.
+
+        `bulk` spends memory on writing many rows fast.
+        """
+        with (
+            self._explaining(),
+            self._turn(),
+            self._engine.connect() as connection,
+            self._backend.bulk(connection) if bulk else nullcontext(),
+            connection.begin(),
+        ):
             on_commit = self._on_commit = set()
             connection.exec_driver_sql(self._backend.BEGIN_WRITE)
             yield connection
         for callback in on_commit:
             callback()
+
+    def while_turn_lasts(self, first: T, rest: Iterator[T]) -> Iterator[T]:
+        """Inside `write`: pieces of work, until another writer waits or the transaction has gone on long enough."""
+        end = time.monotonic() + self._backend.LONGEST_TURN_SECONDS
+        yield first
+        while time.monotonic() < end and not self._next_writer.locked() and (piece := next(rest, None)) is not None:
+            yield piece
 
     def after_commit(self, callback: Callable[[], None]) -> None:
         """Inside `write`: call this once the transaction has committed."""
@@ -92,6 +117,15 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._next_writer:
+            self._writer.acquire()
+        try:
+            yield
+        finally:
+            self._writer.release()
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

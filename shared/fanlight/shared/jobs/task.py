@@ -71,11 +71,11 @@ class RunningJob:
         return self._lease.market
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
+    def write(self, *, bulk: bool = False) -> Iterator[sa.Connection]:
         """A transaction that starts only if the job is still this worker's, and has not been cancelled."""
         if self._stopping.is_set():
             raise ShutdownError
-        with self._database.write() as connection:
+        with self._database.write(bulk=bulk) as connection:
             lifecycle.update(connection, self._lease)
             yield connection
 
