@@ -104,6 +104,16 @@ def test_blank_or_tiny_pictures_are_no_duplicates(changes, size):
     assert changes(blank, saved(blank, "PNG")) is None
 
 
+def test_many_files_compared_at_once_get_each_its_own_verdict(tmp_path):
+    files = {f"other {seed}": saved(room(seed)) for seed in range(2, 10)}
+    files |= {"copy": saved(ROOM, quality=30), "broken": b"-"}
+    with closing(Comparer((files | {"photo": saved(ROOM, quality=88)}).get, tmp_path)) as comparer:
+        assert comparer.changes_to_each("photo", list(files), cores=4) == dict.fromkeys(files) | {
+            "copy": ["re-encoded"]
+        }
+        assert comparer.changes_to_each("gone", ["copy"], cores=4) == {"copy": None}
+
+
 def test_a_file_that_is_gone_or_broken_is_no_duplicate(tmp_path):
     with closing(Comparer({"whole": saved(ROOM), "broken": saved(ROOM)[:2000]}.get, tmp_path)) as comparer:
         assert comparer.changes("whole", "gone") is None

@@ -1,6 +1,11 @@
 """Comparing many pairs of files, at the price of one sketch per file."""
 
-from collections.abc import Callable
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
@@ -12,6 +17,8 @@ from fanlight.shared import limits
 from fanlight.shared.errors import FanlightError
 
 _BYTES_IN_MEMORY = 64 * limits.MEGABYTE
+# Each thread holds two decoded photos.
+_MOST_THREADS = 4
 
 
 class Comparer:
@@ -21,6 +28,13 @@ class Comparer:
         self._read = read
         self._sketches = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=str(folder))  # noqa: SIM115
         self._offsets: dict[str, int] = {}
+        self._lock = threading.Lock()
+
+    def changes_to_each(self, first: str, others: Sequence[str], cores: int) -> dict[str, list[Change] | None]:
+        with suppress(FanlightError):
+            self._sketch(first)  # or each thread would make it
+        with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
+            return dict(zip(others, pool.map(partial(self.changes, first), others), strict=True))
 
     def changes(self, first: str, second: str) -> list[Change] | None:
         """How two files of one photo differ. None if they are different photos."""
@@ -41,8 +55,10 @@ class Comparer:
     def _sketch(self, digest: str) -> Sketch:
         if digest not in self._offsets:
             made = sketch(self._content(digest))
-            self._offsets[digest] = self._sketches.seek(len(self._offsets) * SKETCH.itemsize)
-            self._sketches.write(made.tobytes())
-        self._sketches.seek(self._offsets[digest])
-        kept: Sketch = np.frombuffer(self._sketches.read(SKETCH.itemsize), SKETCH)[0]
+            with self._lock:
+                self._offsets[digest] = self._sketches.seek(0, os.SEEK_END)
+                self._sketches.write(made.tobytes())
+        with self._lock:
+            self._sketches.seek(self._offsets[digest])
+            kept: Sketch = np.frombuffer(self._sketches.read(SKETCH.itemsize), SKETCH)[0]
         return kept

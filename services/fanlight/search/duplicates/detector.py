@@ -81,7 +81,7 @@ class Detector:
         edited, crowded = 0, True
         while crowded and edited < _MOST_EDITED_FILES:
             near = self._candidates(market).near(vector, {file: len(held) for file, held in photos.items()})
-            verdicts |= {other: comparer.changes(digest, other) for other in near}
+            verdicts |= comparer.changes_to_each(digest, near, self._platform.settings.cores)
             photos = self._photos(market, list(verdicts))
             found = sum(1 for other in near if verdicts[other])
             edited, crowded = edited + found, found >= CROWD
