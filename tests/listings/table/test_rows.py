@@ -1,3 +1,4 @@
+import csv
 import datetime as dt
 
 import polars as pl
@@ -199,3 +200,25 @@ def test_no_nul_reaches_the_database(read, text):
         [("a", "Elm")],
         [{"note": "xy"}],
     )
+
+
+def test_a_sum_without_a_label_is_no_sale(read):
+    undated = read("address,price,date\n1 Elm St,450000,2024-01-01\n2 Elm St,380000,2024-01-02\n,830000,\n")
+    assert [(row.row, row.reason) for row in undated.rejected] == [(4, "The row holds totals.")]
+    many = read("id,price\n" + "".join(f"{home},100.1\n" for home in range(12)) + "Yhteensä,1201.2\n")
+    assert [row.row for row in many.rejected] == [14]
+
+
+def test_a_third_sale_may_cost_as_much_as_the_first_two(read):
+    assert not read("id,price,date\n1,100,2024-01-01\n2,200,2024-01-02\n3,300,2024-01-03\n").rejected
+    assert not read("id,price\n1,100\n2,200\n3,300\n").rejected
+
+
+def test_codes_in_the_rejected_file_are_guarded_from_a_spreadsheet_and_come_back(read):
+    rejected = read("id,price,zip\n7,100,10001\n007,POA,02134\n1234567890123,POA,10001\n").rejected_file.decode()
+    assert [row[2::2] for row in csv.reader(rejected.splitlines()[1:])] == [
+        ["'007", "'02134"],
+        ["'1234567890123", "10001"],
+    ]
+    mended = read(rejected.replace('"POA"', "250000")).rows
+    assert mended.select("id", "postal_code").rows() == [("007", "02134"), ("1234567890123", "10001")]

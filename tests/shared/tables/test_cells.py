@@ -150,8 +150,8 @@ def test_text_codes_and_booleans():
     assert parse_booleans(column("Yes", "FALSE", "nej", "maybe", None)).to_list() == [True, False, False, None, None]
 
 
-@given(st.lists(st.text("=+-@\t\r\n ;,\"'a1é", min_size=1, max_size=5), min_size=1, max_size=5))
-@example(["a", "a;=1+1;", "'=1", '\n"=1', "'\t"])
+@given(st.lists(st.text("=+-@\t\r\n ;,\"'a01é", min_size=1, max_size=5), min_size=1, max_size=5))
+@example(["a", "a;=1+1;", "'=1", '\n"=1', "'\t", "007", "'007"])
 def test_exported_text_is_kept_but_never_starts_a_formula(texts):
     frame = pl.DataFrame({"first": "x", texts[0]: texts, "change": -1.5})
     content = write_csv(frame.with_columns(kind=pl.lit("=1", pl.Categorical))).decode("utf-8-sig")

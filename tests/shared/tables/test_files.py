@@ -1,7 +1,9 @@
 import csv
 import datetime as dt
+import gzip
 import io
 import json
+import zipfile
 
 import polars as pl
 import pytest
@@ -38,6 +40,13 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def open_document():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+    return file.getvalue()
+
+
 def parquet(frame):
     file = io.BytesIO()
     frame.write_parquet(file)
@@ -67,6 +76,10 @@ def text(table):
         CLEAN.replace("Åsgatan 7", ' "Åsgatan 7"'),
         "Sales, spring\n\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
+        "Report,Sold homes,Spring\n" + CLEAN,
+        CLEAN + "\x1a",
+        CLEAN.replace("\n00", "\n'00"),
+        CLEAN.replace("\n008", "\n\ufeffid,street,price\n008"),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_its_clean_twin(read, content):
@@ -112,7 +125,43 @@ def test_a_row_of_units_joins_the_header(read):
 
 
 def test_the_header_row_can_be_named(read):
-    assert read("made,today\nid,price\n1,2\n", header_row=2).cells.columns == ["id", "price"]
+    assert read("tehty,tänään\nnro,hinta\n1,2\n", header_row=2).cells.columns == ["nro", "hinta"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Nr;Straße;Kaufpreis;Fläche;\nA1;Weg 1;450.000,00\xa0€;54 m²;Balkon\nA2;Weg 2;380.000 EUR;64 m²;Garten\n",
+        "nro,hinta,huoneet,2022,2023\nA1,450000,3,1,2\nA2,N/A,N/A,N/A,N/A\n",
+        "judge,left,right,winner,\nann,a,b,left,too dark\nann,a,c,right,unsure\n",
+        "name,room,\n1.jpg,kitchen,sure\n2.jpg,bedroom,dark\n",
+        "tuomari,vasen,oikea,voittaja\nann,a,b,left\nann,a,c,right\n",
+    ],
+)
+def test_a_wordy_record_is_not_taken_for_the_header(read, content):
+    table = read(content)
+    assert sorted([*table.rows, *table.malformed]) == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("row", "is_total"),
+    [
+        ("North Total,,830000,", True),
+        ("Total (2 homes),,830.000 €,", True),
+        ("Gesamtergebnis,,830000,7", True),
+        ("Median,,415000,3.5", True),
+        ("Residence Total,Elm Street,415000,", False),
+        ("Summa 4,12,415000,3", False),
+        ("Summerhouse,,415000,", False),
+    ],
+)
+def test_a_row_of_totals_is_told_from_a_home_with_such_a_name(read, row, is_total):
+    assert list(read(f"name,street,price,beds\nA,Oak Street,830000,7\n{row}\n").malformed) == [3] * is_total
+
+
+def test_a_table_of_two_columns_has_totals_too(read):
+    assert list(read("id,price\n1,450000\nTotal,450000\n").malformed) == [3]
+    assert not read("name,room\ntotal,kitchen\n").malformed
 
 
 def test_other_columns_settle_an_ambiguous_number_but_never_make_a_price_tiny(read):
@@ -184,13 +233,19 @@ def test_parquet_columns_become_plain_ones(read):
         ('id,note\n1,"open\n2,x\n', "t.csv", "quote in row 2"),
         ('id,note\n1,"open\n2,"x"\n', "t.csv", "quote in row 2"),
         ('{"id": 1}\n{"id', "t.jsonl", "cut off"),
-        ('[{"id": 1}]', "t.json", "not JSON Lines"),
+        ('[{"id": 1}]', "t.json", "JSON array"),
+        ('[\n{"id": 1},\n{"id": 2}\n]', "t.json", "JSON array"),
+        ("1\n2\n", "t.json", "not JSON Lines"),
+        (CLEAN + "00", "t.csv", "cut off"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "t.csv.gz", "gzip"),
+        ("<html><table><tr><th>id</th></tr>\n<tr><td>1</td></tr>", "t.xls", "HTML"),
+        (open_document(), "t.ods", "OpenDocument"),
         ('{"a": ' + "[" * 900 + "]" * 900 + "}", "t.jsonl", "nested too deeply"),
         (parquet(pl.DataFrame({"id": [1]}))[:-9], "t.parquet", "cut off"),
         (workbook(Sales={(0, 0): ["id"]})[:-99], "t.xlsx", "cut off"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500), "t.xls", "not XLSX"),
     ],
-    ids=range(14),
+    ids=range(20),
 )
 def test_an_unusable_file_is_refused_with_the_cause(read, content, filename, cause):
     with pytest.raises(InvalidInputError, match=cause):

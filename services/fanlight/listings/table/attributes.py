@@ -34,6 +34,10 @@ def attribute_kind(table: Columns, header: str) -> Kind:
     sampled = pl.concat(cells.drop_nulls().gather_every(step) for cells in table.portions(header))
     if sampled.dtype == pl.Boolean:
         return "booleans"
+    if sampled.dtype.is_temporal():
+        return "text"
+    if len(sampled) and _all_plain(sampled):
+        return "numbers" if _holds_numbers(table, header) else "text"
     sample = stated(sampled).drop_nulls()
     if parse_booleans(sample).null_count() == 0:
         counts = [(parse_booleans(cells).count(), stated(cells).count()) for cells in table.portions(header)]
@@ -42,7 +46,7 @@ def attribute_kind(table: Columns, header: str) -> Kind:
     # The sample spares columns of prose the full parse.
     sample = sample.filter(~sample.str.contains(_FAILED_SUM))
     likely = _quantities(parse_numbers(sample, decimal=".")).sum() * 2 >= len(sample)
-    return "numbers" if likely and not sampled.dtype.is_temporal() and _holds_numbers(table, header) else "text"
+    return "numbers" if likely and _holds_numbers(table, header) else "text"
 
 
 def read_attribute(table: Table, header: str, kind: Kind, report: Report) -> pl.Series:
@@ -73,6 +77,10 @@ def _odd(numbers: Numbers) -> pl.Series:
     return (numbers.unreadable | numbers.values.is_not_null()) & ~_quantities(numbers)
 
 
+def _all_plain(cells: pl.Series) -> bool:
+    return cells.cast(pl.Float64, strict=False).is_finite().sum() == len(cells)
+
+
 def _holds_numbers(table: Columns, header: str) -> bool:
     """Whether nearly all the column's cells are numbers, in one unit."""
     plain = True
@@ -80,7 +88,7 @@ def _holds_numbers(table: Columns, header: str) -> bool:
         distinct = cells.drop_nulls().unique()
         if not cells.dtype.is_float() and distinct.cast(pl.String).str.contains(_CODE).any():
             return False
-        plain = plain and distinct.cast(pl.Float64, strict=False).is_finite().sum() == len(distinct)
+        plain = plain and _all_plain(distinct)
     if plain:
         return True
     named: set[str] = set()

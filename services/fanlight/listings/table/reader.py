@@ -14,10 +14,11 @@ from fanlight.listings.table.points import warn_of_strays, whole_points
 from fanlight.listings.table.portion import Portion
 from fanlight.listings.table.repeats import by_listing
 from fanlight.listings.table.report import Report, Warnings
+from fanlight.listings.table.sums import RunningSum
 from fanlight.listings.table.values import FieldReader
 from fanlight.shared import fields, limits
 from fanlight.shared.schemas import Market, RejectedRow
-from fanlight.shared.tables import ROUNDED_ID, PortionedTable, Spool, parse_ids, write_rejected
+from fanlight.shared.tables import ROUNDED_ID, TOTALS, PortionedTable, Spool, parse_ids, write_rejected
 
 _REJECTED_ROWS_LISTED = 100_000
 
@@ -46,7 +47,7 @@ def read_listings(
     mapping = map_columns(table.columns, columns, market.kind, market.currency)
     headers = {target: header for header, target in mapping.items() if target not in (ATTRIBUTES, None)}
     kinds = {header: attribute_kind(table.columns, header) for header in mapping if mapping[header] == ATTRIBUTES}
-    warnings, spool, accepted = Warnings(), Spool(scratch), 0
+    warnings, spool, running_sum, accepted = Warnings(), Spool(scratch), RunningSum(), 0
     rejected: list[RejectedRow] = []
     for note in table.notes:
         warnings.note(None, note)
@@ -54,7 +55,7 @@ def read_listings(
         for some in table:
             report = Report(some, warnings)
             reader = FieldReader(some, headers, report, market.area_unit, market.kind, market.currency)
-            spool.add(rows := _read_portion(reader, kinds).in_one().filter(report.accepted))
+            spool.add(rows := _read_portion(reader, kinds, running_sum).in_one().filter(report.accepted))
             accepted += len(rows)
             write_rejected(file, some, report.reasons)
             listed = sorted(report.reasons.items())[: _REJECTED_ROWS_LISTED - len(rejected)]
@@ -68,13 +69,14 @@ def read_listings(
     )
 
 
-def _read_portion(reader: FieldReader, kinds: Mapping[str, Kind]) -> Portion:
+def _read_portion(reader: FieldReader, kinds: Mapping[str, Kind], running_sum: RunningSum) -> Portion:
     """Rejected rows are still among its rows."""
     table, report = reader.table, reader.report
     # What can reject a row comes first, so that rejected rows raise no warnings.
     ids = _given_ids(reader)
     dates = reader.date()
     facts = _facts(reader)
+    report.reject(running_sum.totals_among(facts["price"], dates), None, TOTALS)
     facts["date"] = _unknown(reader, pl.Date) if dates is None else dates
     order = ["price", "date", *fields.FACT_FIELDS]
     rows = pl.DataFrame({field: facts[field] for field in order if field in facts})
@@ -131,7 +133,9 @@ def _prices(reader: FieldReader, status: pl.Series | None) -> tuple[pl.Series, p
     """The price column, split into closed prices and the asking prices of offers."""
     if "price" not in reader.headers:
         reader.report.note(
-            None, "No column was recognised as the closed price, which models learn from. Name it in `columns`."
+            None,
+            "No column was recognised as the closed price, which models learn from. "
+            "Name it in `columns`, or set the option `header_row` if the wrong row was taken for the column names.",
         )
         return _unknown(reader, pl.Float64), _unknown(reader, pl.Float64)
     status = _unknown(reader, pl.String) if status is None else status

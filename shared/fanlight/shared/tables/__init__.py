@@ -14,6 +14,7 @@ from fanlight.shared.tables.dates import parse_clock, parse_dates, parse_months
 from fanlight.shared.tables.export import write_csv
 from fanlight.shared.tables.formats import open_table, read_table, read_text
 from fanlight.shared.tables.layout import UNNAMED
+from fanlight.shared.tables.non_records import HEADER_AGAIN, NOTE, TOTALS
 from fanlight.shared.tables.numbers import Numbers, parse_numbers
 from fanlight.shared.tables.options import TableOptions
 from fanlight.shared.tables.portions import PortionedTable
@@ -22,7 +23,10 @@ from fanlight.shared.tables.spool import Spool, portion_rows
 from fanlight.shared.tables.table import Table, squeeze
 
 __all__ = [
+    "HEADER_AGAIN",
+    "NOTE",
     "ROUNDED_ID",
+    "TOTALS",
     "UNNAMED",
     "Columns",
     "Numbers",

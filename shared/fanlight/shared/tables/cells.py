@@ -13,16 +13,16 @@ _BLANKS = ["", "-", "--", "\u2013", "\u2014", "?"] + [
     for word in ("N/A", "#N/A", "NA", "<NA>", "N.A.", "NaN", "NaT", "Null", "\\N")
     for spelling in (word, word.lower(), word.upper())
 ]
-# PostgreSQL cannot store a NUL, and the rest would make two categories of one.
-_INVISIBLE = {"\0": "", "\u200b": "", "\ufeff": "", "\xa0": " ", "\u202f": " "}
+# PostgreSQL cannot store a NUL, DOS ends a file with Ctrl-Z, and the rest would make two categories of one.
+_INVISIBLE = {"\0": "", "\x1a": "", "\u200b": "", "\ufeff": "", "\xa0": " ", "\u202f": " "}
 # These can name a category ("None" for a home with no garage), but never a number, a date or a boolean.
 _NO_VALUE = ["none", "unknown", "nil", "missing", "n/a"]
-_BOOLEANS = {
-    **dict.fromkeys(["true", "yes", "y", "ja", "oui", "sí", "si", "sim", "wahr", "vrai", "verdadero", "sant"], True),
-    **dict.fromkeys(
-        ["false", "no", "n", "nein", "nej", "nee", "non", "não", "falsch", "faux", "falso", "falskt"], False
-    ),
-}
+# Answers, and then what spreadsheets write in each language.
+_TRUE = (
+    "yes y ja oui sí si sim true wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda igaz истина"
+)
+_FALSE = "no n nein nej nee non não false falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis ложь"
+_BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 
 
 def parse_text(cells: pl.Series) -> pl.Series:
@@ -32,7 +32,7 @@ def parse_text(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Datetime:
         return cells.dt.to_string("%Y-%m-%d %H:%M:%S").str.strip_suffix(" 00:00:00")
     text = cells.cast(pl.String)
-    if text.str.contains(r"[^\x01-\x7f]").any():
+    if text.str.contains(r"[^\x01-\x19\x1b-\x7f]").any():
         text = text.str.normalize("NFC").str.replace_many(_INVISIBLE)
     text = text.str.strip_chars()
     blank = text.is_in(_BLANKS)

@@ -34,7 +34,10 @@ def read_delimited(text: TextFile, options: TableOptions, notes: list[str]) -> I
     _check_extent(text, separator, len(head), widest)
     names, header_row, above = find_header(_split(head, separator, widest)[0], options)
     named = max(place for place, name in enumerate(names, 1) if name)
-    reason = f"The row has more cells than the {named} of the header. Put quotes around values that hold {separator!r}."
+    reason = (
+        f"The row has more cells than the {named} of the header. "
+        f"Put quotes around values that hold {separator!r}, or name the last column."
+    )
 
     def portions() -> Iterator[tuple[list[str], pl.DataFrame, pl.Series]]:
         for lines in in_portions(islice(_standard_rows(text.lines(), separator), above, None), widest):
@@ -48,7 +51,7 @@ def read_delimited(text: TextFile, options: TableOptions, notes: list[str]) -> I
         rows = pl.int_range(done + 1, done + len(grid) + 1, eager=True)
         done += len(grid)
         shapes.add(cells, widths, rows)
-        if not portion[-1].endswith("\n") and shapes.is_only_short_one(widths[-1]):
+        if not portion[-1].endswith("\n") and shapes.is_only_short_one(widths[-1], portion[-1]):
             raise InvalidInputError(f"The file is cut off: it ends in the middle of row {done:,}.")
         spilled = (widths > grid.width) | (any_filled(extra) if extra.width else False)
         if ((widths > named) & ~spilled).any():
@@ -164,5 +167,7 @@ class _ShortRows:
             short = rows.filter(narrow).filter(any_filled(cells.filter(narrow)[:, 1:]))
             self.short, self.first_short = self.short + len(short), self.first_short or next(iter(short), 0)
 
-    def is_only_short_one(self, width: int) -> bool:
-        return 1 < width < self._named and self._narrow == 1 < self._all
+    def is_only_short_one(self, width: int, row: str) -> bool:
+        """A lone first cell is a note, unless it is like the start of an id."""
+        record = width > 1 or re.fullmatch(r"[\w-]*\d[\w-]*", row) is not None
+        return record and width < self._named and self._narrow == 1 < self._all

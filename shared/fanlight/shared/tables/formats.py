@@ -1,5 +1,6 @@
 """From a file in any supported format to a table."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
@@ -14,6 +15,14 @@ from fanlight.shared.tables.rejects import without_added_columns
 from fanlight.shared.tables.table import Table
 from fanlight.shared.tables.text import check_text
 from fanlight.shared.tables.workbook import read_workbook
+
+_UNREAD = {
+    rb"\x1f\x8b": "The file is compressed with gzip. Unpack it first.",
+    rb"(?s)PK.{28}mimetypeapplication/vnd\.oasis": "The file is an OpenDocument. Save it as XLSX or CSV.",
+    # Many systems export a web page under the name .xls.
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|\?xml|html|table)": "The file is HTML or XML. Save it as XLSX or CSV.",
+    rb"(\xef\xbb\xbf)?\s*\[\s*\{": "The file is a JSON array. Write it as JSON Lines: one object to a line.",
+}
 
 
 def read_table(path: Path, filename: str, options: TableOptions) -> Table:
@@ -47,10 +56,13 @@ def _check_bytes(path: Path) -> None:
 def _read_grids(path: Path, suffix: str, options: TableOptions, notes: list[str]) -> Iterator[Grid]:
     _check_bytes(path)
     with path.open("rb") as file:
-        signature = file.read(4)
-    if signature == b"PAR1" or suffix == ".parquet":
+        start = file.read(256)
+    for signature, reason in _UNREAD.items():
+        if re.match(signature, start):
+            raise InvalidInputError(reason)
+    if start.startswith(b"PAR1") or suffix == ".parquet":
         return read_parquet(path)
-    if signature == b"PK\x03\x04" or suffix == ".xlsx":
+    if start.startswith(b"PK\x03\x04") or suffix == ".xlsx":
         return read_workbook(path, options, notes)
     text = check_text(path, options.encoding, notes)
     if suffix in (".jsonl", ".ndjson", ".json") or text.start(3).startswith('{"'):

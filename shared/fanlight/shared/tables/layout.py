@@ -1,4 +1,4 @@
-"""Finding the table in a grid of cells, among titles, notes, blank rows and totals."""
+"""Finding the table in a grid of cells, under its titles."""
 
 import re
 from dataclasses import dataclass, field
@@ -15,15 +15,17 @@ UNNAMED = "Unnamed: "
 """Starts the name of a column that has none. Its position follows, from 0, as in pandas."""
 
 _HEADER_SEARCH_ROWS = 50
-_LIKE_A_VALUE = r"^[-+(]?\p{Sc}? ?\d[\d.,:/T -]*\)?$"
+_LIKE_A_VALUE = r"^[-+(]?\p{Sc}? ?\d[\d.,:/T' -]*(\p{Sc}|%|kr|[A-Z]{3}|m[2²]|sq ?ft)?\)?$"
 _UNIT = (
     r"(?i)^[(\[]?(\p{Sc}|(?-i:[A-Z]{3})|kr|%|m[2²]?|km|ft[2²]?|sq\.? ?(m|ft)|acres?|ha|years?)[)\]]?$|^[(\[].*[)\]]$"
 )
 _AREA_OR_MONEY = r"(?i)\p{Sc}|[mt][2²]|sq|acre|^[(\[]"
-_NOTE = r"^[#*`©]|: |(\S+ +){8}"
-_TOTAL = r"(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|summa|totalt|totale|totaal|итого)\s*:?\s*$"
-_AVERAGE = r"(?i)^\s*average\s*:?\s*$"
-_SUMMARY = "The row holds totals."
+# Of listings, votes, labels and indexes. One alone may be a title's or a value, as in "Date" or a vote for "left".
+_USUAL_NAME = (
+    r"(?i)^(listing|sale|sold|close|photo|file)?[ _]?"
+    r"(id|key|price|date|datum|address|status|beds|bedrooms"
+    r"|judge|left|right|winner|name|photo|room|label|value|index|region)$"
+)
 
 
 @dataclass(frozen=True)
@@ -66,17 +68,20 @@ def find_header(head: pl.DataFrame, options: TableOptions) -> tuple[list[str | N
 
 
 def _likeliest_header(text: pl.DataFrame) -> int:
-    """The first row to have as many words as any, counting only the columns that are in steady use."""
+    """The first row to have as many words as any, in the columns that are in steady use. Usual names count twice."""
     filled = text.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     if not filled.sum():
         raise InvalidInputError("The table is empty.")
     used = [column for column in text if column.count() * 3 > (filled > 0).sum()] or text.get_columns()
-    words = [~column.str.contains(_LIKE_A_VALUE) for column in used]
-    # pandas leaves its index, the first column, without a name.
-    score = sum(
-        (column.fill_null(place == 0 and len(used) > 1).cast(pl.Int32) for place, column in enumerate(words)),
-        start=pl.Series([0]),
+    cells = parse_text(pl.concat(used))
+    words, names = (
+        marks.fill_null(False).to_numpy(writable=True).reshape(len(used), -1)
+        for marks in (~cells.str.contains(_LIKE_A_VALUE), cells.str.contains(_USUAL_NAME))
     )
+    # pandas leaves its index, the first column, without a name.
+    words[0] |= used[0].is_null().to_numpy() & (len(used) > 1)
+    usual = names.sum(axis=0)
+    score = pl.Series(words.sum(axis=0) + usual * (usual > 1))
     best = (score * (filled > 0)).arg_max() or 0
     if score[best] * 2 <= len(used):
         raise InvalidInputError(
@@ -114,29 +119,3 @@ def any_filled(cells: pl.DataFrame) -> pl.Series:
         if blank.is_empty():
             break
     return pl.repeat(True, len(cells), eager=True).scatter(blank, False)
-
-
-class NonRecords:
-    """Finds the totals and notes among the rows, by row number."""
-
-    def __init__(self) -> None:
-        self._averages: list[int] = []
-        self._last_record = 0
-
-    def among(self, cells: pl.DataFrame, rows: pl.Series) -> dict[int, str]:
-        """Those of the next portion."""
-        if cells.width < 3:
-            return {}
-        label = cells.select(pl.coalesce(pl.nth(0, 1, 2).cast(pl.String))).to_series()
-        average, total = (label.str.contains(pattern).fill_null(False) for pattern in (_AVERAGE, _TOTAL))
-        prose = cells.to_series().cast(pl.String).str.contains(_NOTE)
-        notes = rows.filter(prose).filter(~any_filled(cells.filter(prose)[:, 1:]))
-        records = rows.filter(label.is_not_null() & ~average & ~total & ~rows.is_in(notes.implode()))
-        self._last_record = records.to_numpy().max(initial=self._last_record)
-        self._averages += rows.filter(average).head(2).to_list()
-        return dict.fromkeys(notes, "The row is a note, not a record.") | dict.fromkeys(rows.filter(total), _SUMMARY)
-
-    def at_the_end(self) -> dict[int, str]:
-        """A home's condition or grade may be "Average" too. As a summary it comes once, and no record follows it."""
-        summary = len(self._averages) == 1 and self._averages[0] > self._last_record
-        return dict.fromkeys(self._averages, _SUMMARY) if summary else {}

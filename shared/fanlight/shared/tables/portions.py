@@ -9,7 +9,8 @@ from fanlight.shared.errors import InvalidInputError
 from fanlight.shared.tables.cells import as_written
 from fanlight.shared.tables.columns import Columns
 from fanlight.shared.tables.export import unguarded
-from fanlight.shared.tables.layout import UNNAMED, Grid, NonRecords, any_filled, name_columns
+from fanlight.shared.tables.layout import UNNAMED, Grid, any_filled, name_columns
+from fanlight.shared.tables.non_records import NonRecords
 from fanlight.shared.tables.options import TableOptions
 from fanlight.shared.tables.spool import Spool
 from fanlight.shared.tables.table import Table, check_size
@@ -55,7 +56,9 @@ class PortionedTable:
         used = cells.select(name for name in cells.columns if name in self._used)
         faults = grid.malformed
         if grid.header_row is not None:
-            faults = faults | self._non_records.among(used, grid.rows)
+            faults = faults | self._non_records.among(
+                used, [grid.names[int(place)] for place in used.columns], grid.rows
+            )
         frame = pl.DataFrame([*cells, grid.rows.cast(pl.Int64).alias("row")])
         frame = frame.with_columns(fault=_by_row(faults), surplus=_by_row(grid.surplus))
         kept = frame["fault"].is_not_null()

@@ -18,8 +18,8 @@ def write_rejected(file: IO[bytes], table: Table, reasons: Mapping[int, str]) ->
     """Add those of a portion to the file."""
     if reasons or not file.tell():
         rows = _rejected_rows(table, reasons)
-        header = len(write_csv(rows.clear())) if file.tell() else 0
-        file.write(write_csv(rows)[header:])
+        header = len(write_csv(rows.clear(), to_be_edited=True)) if file.tell() else 0
+        file.write(write_csv(rows, to_be_edited=True)[header:])
 
 
 def _rejected_rows(table: Table, reasons: Mapping[int, str]) -> pl.DataFrame:
