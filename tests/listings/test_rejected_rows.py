@@ -28,7 +28,7 @@ def test_rejected_rows_come_back_as_written_and_go_in_once_mended(server, http, 
     text = rejected_file(server, market, TABLE).content.decode("utf-8-sig")
     header, *rows = csv.reader(io.StringIO(text))
     assert header == ["Rejected row", "Rejected because", "id", "price", "lat", "lon", "'=note", ""]
-    assert rows[0] == ["3", "The price 'free' is not a number.", "002", "free", "47,5", "'-122,25", "'=1+1", ""]
+    assert rows[0] == ["3", "The price 'free' is not a number.", "'002", "free", "47,5", "'-122,25", "'=1+1", ""]
     assert [(row[0], row[2], row[-1]) for row in rows[1:]] == [("4", "'003", " lake"), ("5", "Total", "")]
 
     assert server.result(send(server, market, text))["rejected_count"] == 3

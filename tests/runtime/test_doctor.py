@@ -2,6 +2,8 @@ import datetime as dt
 import hashlib
 import json
 import socket
+import sys
+from contextlib import suppress
 
 import pytest
 import sqlalchemy as sa
@@ -10,6 +12,7 @@ from typer.testing import CliRunner
 
 from fanlight.cli.main import app
 from fanlight.runtime.compose import open_platform
+from fanlight.runtime.discovery import LocalServer, announce
 from fanlight.shared.catalogue.tables import listings, markets, photo_files, photos
 from fanlight.shared.database import now
 from fanlight.shared.files import photo_key
@@ -103,6 +106,16 @@ def test_a_certificate_is_judged_as_a_client_would(doctor, tmp_path, name, days,
     found = doctor(tls_cert=tmp_path / "both.pem", public_url="https://homes.test").get("network", "")
     assert found.startswith(finding)
     assert bool(found) == bool(finding)
+
+
+def test_a_server_that_an_option_exposed_is_warned_of_and_leaves_no_note(doctor, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    note = LocalServer(url=server.url, key="-", data_dir=tmp_path, services=[], address="0.0.0.0", keys_in_clear=True)
+    with suppress(SystemExit), announce(note):
+        found = doctor()
+        sys.exit()  # as a server that is told to stop does
+    assert "On 0.0.0.0, keys cross the network unencrypted" in found["server"]
+    assert not list(tmp_path.glob("state/*/servers/*"))
 
 
 def test_an_exposed_server_needs_tls_and_a_strong_key(doctor):

@@ -101,7 +101,7 @@ CASES = {
     "many points in WKT": (lambda: outline('"POLYGON ((' + "1 2," * 7_000_000 + '1 2))"'), "2,000 points"),
     "deep outline": (lambda: outline(json.dumps(nested(100_000))), "not a WKT polygon"),
     "deep form field": (lambda: archive(b"", columns=nested(100_000)), "body.columns: JSON may be nested 200"),
-    "long form field": (lambda: archive(b"", columns=" " * 2 * limits.MEGABYTE), "1024KB"),
+    "long form field": (lambda: archive(b"", columns=" " * 2 * limits.MEGABYTE), "fields of 1 MB"),
     "empty photo": (lambda: photos(b""), "is empty"),
     "cut photo": (lambda: photos(picture(1)[:100]), "truncated"),
     "large photo": (lambda: photos(picture(1).ljust(limits.PHOTO_BYTES + 1)), "64 MB"),

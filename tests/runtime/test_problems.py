@@ -25,6 +25,7 @@ JSON = {"Content-Type": "application/json"}
         ("POST", TEXTS, {"content": bytes(limits.JSON_BYTES + 1), "headers": JSON}, 413, "32 MB"),
         ("POST", TEXTS, {"content": [bytes(limits.MEGABYTE)] * 33, "headers": JSON}, 413, "32 MB"),
         ("POST", "/v1/rooms/classify", {"files": as_files(*[b"x"] * 501)}, 413, "500 photos"),
+        ("POST", "/v1/rooms/classify", {"files": as_files(*[b"x"] * 1001)}, 413, "500 photos"),
     ],
     ids=lambda value: "" if isinstance(value, dict) else None,
 )

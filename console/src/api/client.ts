@@ -9,9 +9,7 @@ export type Schemas = components["schemas"];
 export const ROOT = new URL(".", location.href).href;
 
 function explain(status: number, problem?: Partial<Schemas["Problem"]> | null): string {
-  const faults = problem?.errors?.map(
-    ({ field, message }) => `${label(field.split(".").at(-1) ?? "")}: ${message.replace("Value error, ", "")}.`,
-  );
+  const faults = problem?.errors?.map(({ field, message }) => `${label(field.split(".").at(-1) ?? "")}: ${message}.`);
   return (
     faults?.join(" ") ||
     problem?.detail ||

@@ -10,7 +10,7 @@ from fanlight.rooms.schemas import Label
 from fanlight.rooms.vocabulary import make_label
 from fanlight.shared.errors import InvalidInputError
 from fanlight.shared.schemas import RejectedRow
-from fanlight.shared.tables import Table, parse_ids
+from fanlight.shared.tables import Table, describe_headers, parse_ids
 
 _HEADERS = {
     "photo_id": ("photoid",),
@@ -28,8 +28,7 @@ def read_labels(
     found = table.find_columns(_HEADERS)
     if not (found.keys() & {"photo_id", "name"} and found.keys() & {"rooms", "scene"}):
         raise InvalidInputError(
-            "A table of labels needs a column photo_id or name, and a column room or scene. "
-            f"This one has: {', '.join(table.cells.columns)}."
+            "A table of labels needs a column photo_id or name, and a column room or scene. " + describe_headers(table)
         )
 
     known: dict[str, dict[str, str]] = defaultdict(dict)

@@ -22,6 +22,9 @@ class LocalServer(BaseModel):
     key: str
     data_dir: Path
     services: list[str]
+    address: str
+    """The one that it listens on. The URL has one by which this machine reaches it."""
+    keys_in_clear: bool
     certificate: str | None = None
     """With TLS, the one that the server presents. It bears the public name, and the URL does not."""
 
@@ -53,7 +56,7 @@ def announce(server: LocalServer) -> Iterator[None]:
             yield
         finally:
             note.unlink(missing_ok=True)
-    note.with_suffix(".lock").unlink(missing_ok=True)
+            note.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def running_servers() -> list[LocalServer]:

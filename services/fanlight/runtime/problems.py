@@ -1,18 +1,31 @@
 """Turns every failure into an RFC 9457 problem document."""
 
+import re
 from collections.abc import Mapping
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException
 from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
 from starlette.types import Scope
 
 from fanlight.shared import limits
-from fanlight.shared.errors import FanlightError, FieldProblem, InvalidInputError, Problem, TooLargeError, full_disk
+from fanlight.shared.errors import (
+    FanlightError,
+    FieldProblem,
+    InvalidInputError,
+    Problem,
+    TooLargeError,
+    fault_message,
+    full_disk,
+)
 
 MEDIA_TYPE = "application/problem+json"
+# Starlette's own limits on a form, which it calls a bad request.
+_PAST_A_LIMIT = "^Too many|exceeded maximum size"
+_FORM_LIMITS = f"A form may hold {limits.BATCH_PHOTOS} photos, and 1,000 other fields of 1 MB each."
 _FAULTS_LISTED = 20
 
 
@@ -44,6 +57,8 @@ def handle_problems(app: FastAPI) -> None:
             return await invalid(request, error.__cause__)
         if explained := full_disk(error.__cause__):
             return error_response(explained)
+        if isinstance(error.__context__, MultiPartException) and re.search(_PAST_A_LIMIT, error.detail):
+            return error_response(TooLargeError(_FORM_LIMITS))
         phrase = HTTPStatus(error.status_code).phrase
         detail = error.detail if error.detail != phrase else f"{phrase}: {request.method} {request.url.path}."
         kind = f"urn:fanlight:problem:{phrase.lower().replace(' ', '-')}"
@@ -54,7 +69,7 @@ def handle_problems(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(_request: Request, error: RequestValidationError) -> Response:
         faults = [
-            FieldProblem(field=".".join(map(str, fault["loc"])), message=fault["msg"])
+            FieldProblem(field=".".join(map(str, fault["loc"])), message=fault_message(fault))
             for fault in error.errors()[:_FAULTS_LISTED]
         ]
         detail = "; ".join(f"{fault.field}: {fault.message}" for fault in faults)

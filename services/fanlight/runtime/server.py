@@ -30,11 +30,17 @@ def serve(settings: Settings, port: int, only: Collection[str] = ()) -> None:
     with bind(settings.host, port) as listener:
         admin_key = _admin_key(settings)
         address, port, *_ = listener.getsockname()
-        if sends_keys_in_clear(settings, address):
+        if in_clear := sends_keys_in_clear(settings, address):
             log.warning("Keys will cross the network unencrypted. Give --tls-cert, or put an HTTPS proxy in front.")
         url, certificate = own_url(address, port, tls=bool(tls)), tls.certificate if tls else None
         local = LocalServer(
-            url=url, key=new_secret(), data_dir=settings.data_dir, services=names, certificate=certificate
+            url=url,
+            key=new_secret(),
+            data_dir=settings.data_dir,
+            services=names,
+            address=address,
+            keys_in_clear=in_clear,
+            certificate=certificate,
         )
         with open_app(settings, names, admin_key, local.key) as app:
             config = uvicorn.Config(

@@ -9,7 +9,16 @@ import polars as pl
 
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError
-from fanlight.shared.tables import ROUNDED_ID, Table, parse_clock, parse_codes, parse_ids, parse_text, write_csv
+from fanlight.shared.tables import (
+    ROUNDED_ID,
+    Table,
+    describe_headers,
+    parse_clock,
+    parse_codes,
+    parse_ids,
+    parse_text,
+    write_csv,
+)
 from fanlight.voting.schemas.votes import MOST_SECONDS
 
 NO_JUDGE = "anonymous"
@@ -140,8 +149,8 @@ def _columns(table: Table) -> dict[str, str]:
     found = table.find_columns(_HEADERS)
     if missing := [field for field in ("left", "right", "winner") if field not in found]:
         raise InvalidInputError(
-            f"A table of votes has the columns judge, left, right and winner. This one has no {missing[0]}, "
-            f"but: {', '.join(table.cells.columns[:50])}."
+            f"A table of votes has the columns judge, left, right and winner. There is no {missing[0]}. "
+            + describe_headers(table)
         )
     return found
 

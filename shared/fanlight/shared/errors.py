@@ -1,9 +1,9 @@
 """The errors that callers see. Each becomes an RFC 9457 problem document, or one failed entry of a batch."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, Field
 
@@ -84,6 +84,12 @@ class SetupError(FanlightError):
     """The settings or the machine keep Fanlight from starting."""
 
     code, title = "setup", "Fanlight cannot start"
+
+
+def fault_message(fault: Mapping[str, Any]) -> str:
+    """That of one of pydantic's errors, without the words that it puts before a validator's own."""
+    message: str = fault["msg"]
+    return message.removeprefix("Value error, ")
 
 
 def full_disk(error: BaseException | None) -> DiskFullError | None:

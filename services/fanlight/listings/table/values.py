@@ -71,7 +71,7 @@ class FieldReader:
         elif field in MONEY_FIELDS:
             factors, fault = (
                 self._money_factors(field, numbers),
-                f"is not an amount in {self.currency}, the market's currency",
+                f"is not an amount in {self.currency}, the market's currency, written in full",
             )
         elif field in _COMPASS:
             factors, fault = _factors(numbers.units, _COMPASS[field].get), "is not in decimal degrees"

@@ -23,9 +23,9 @@ _SHORTEST_KEY = 20
 def check_exposure(settings: Settings) -> Iterator[Remark]:
     address = str(socket.getaddrinfo(settings.host.strip("[]"), None)[0][4][0])
     if sends_keys_in_clear(settings, address):
-        yield "warning", f"On {address}, keys cross the network unencrypted. Use TLS, or an HTTPS proxy in front."
+        yield _in_clear(address)
     else:
-        yield "ok", f"These settings listen on {address}."
+        yield "ok", f"A server started with these settings, and no --host, listens on {address}."
     exposed = settings.public_url or not ipaddress.ip_address(address).is_loopback
     if exposed and settings.api_key and len(settings.api_key.get_secret_value()) < _SHORTEST_KEY:
         yield "warning", f"FANLIGHT_API_KEY could be guessed. Use {_SHORTEST_KEY} or more random characters."
@@ -36,11 +36,17 @@ def check_exposure(settings: Settings) -> Iterator[Remark]:
 def check_running_servers(settings: Settings) -> Iterator[Remark]:
     for server in running_servers():
         if server.data_dir == settings.data_dir:
+            if server.keys_in_clear:
+                yield _in_clear(server.address)
             answer = httpx2.get(f"{server.url}/readyz", verify=trusting_only(server.certificate), trust_env=False)
             if answer.is_success:
                 yield "ok", f"{server.url} is ready."
             else:
                 yield "fault", f"{server.url} answers: {answer.json()['detail']} Its log has the cause."
+
+
+def _in_clear(address: str) -> Remark:
+    return "warning", f"On {address}, keys cross the network unencrypted. Use TLS, or an HTTPS proxy in front."
 
 
 def _certificate(tls: Tls, name: str | None) -> Remark:

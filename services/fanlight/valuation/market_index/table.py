@@ -6,7 +6,7 @@ import polars as pl
 from pydantic import ValidationError
 
 from fanlight.shared.errors import InvalidInputError, TooLargeError
-from fanlight.shared.tables import HEADER_AGAIN, NOTE, Table, parse_codes, parse_text
+from fanlight.shared.tables import HEADER_AGAIN, NOTE, Table, describe_headers, parse_codes, parse_text
 from fanlight.valuation.options import INDEX_POINTS, IndexPoint
 
 _HEADERS = {
@@ -24,7 +24,7 @@ def index_points(table: Table) -> list[IndexPoint]:
     for row, reason in table.malformed.items():
         if reason not in (NOTE, HEADER_AGAIN):
             raise InvalidInputError(f"Row {row}: {reason}")
-    date, value, region = _columns(table.cells.columns)
+    date, value, region = _columns(table)
     regions = parse_codes(table.cells[region]) if region else pl.repeat(None, len(table.cells), eager=True)
     numbers = table.numbers(value)
     _require_levels(numbers.units, value)
@@ -75,7 +75,8 @@ def _require_one_value_each(points: list[IndexPoint], rows: pl.Series) -> None:
             )
 
 
-def _columns(headers: list[str]) -> tuple[str, str, str | None]:
+def _columns(table: Table) -> tuple[str, str, str | None]:
+    headers = table.cells.columns
     plain = {header.strip().lower().replace(" ", "_"): header for header in headers}
     date, value, region = (next((plain[name] for name in names if name in plain), None) for names in _HEADERS.values())
     others = [header for header in headers if header not in (date, region)]
@@ -83,7 +84,6 @@ def _columns(headers: list[str]) -> tuple[str, str, str | None]:
     value = value or (others[0] if len(others) == 1 else None)
     if date is None or value is None:
         raise InvalidInputError(
-            f"An index needs the columns date and value, and may have region. This one has: {', '.join(headers[:20])}. "
-            "If those are not its column names, set the option `header_row`."
+            f"An index needs the columns date and value, and may have region. {describe_headers(table)}"
         )
     return date, value, region

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from fanlight.shared import audit
 from fanlight.shared.auth import JUDGE, Caller, revoke_judge_keys
 from fanlight.shared.database import now
-from fanlight.shared.errors import ForbiddenError, InvalidInputError, NotFoundError
+from fanlight.shared.errors import ForbiddenError, InvalidInputError, NotFoundError, fault_message
 from fanlight.shared.schemas import Page
 from fanlight.voting.schemas.studies import Rules, Study, StudyChange, StudyRequest
 from fanlight.voting.store.tables import judges, studies
@@ -79,7 +79,7 @@ def change_study(connection: sa.Connection, study: StoredStudy, change: StudyCha
     try:
         rules = Rules.model_validate(before | changed | {"elo": before["elo"] | (changed.get("elo") or {})})
     except ValidationError as error:
-        faults = (": ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors())
+        faults = (": ".join([*map(str, fault["loc"]), fault_message(fault)]) for fault in error.errors())
         raise InvalidInputError("; ".join(faults)) from None
     connection.execute(_CHANGE, {"study": study.pk, "rules": rules.model_dump(), **words})
     audit.record(connection, study.market, "study.changed", study.id, **changed, **words)

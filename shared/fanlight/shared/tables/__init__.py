@@ -20,7 +20,7 @@ from fanlight.shared.tables.options import TableOptions
 from fanlight.shared.tables.portions import PortionedTable
 from fanlight.shared.tables.rejects import write_rejected
 from fanlight.shared.tables.spool import Spool, portion_rows
-from fanlight.shared.tables.table import Table, squeeze
+from fanlight.shared.tables.table import Table, describe_headers, squeeze
 
 __all__ = [
     "HEADER_AGAIN",
@@ -35,6 +35,7 @@ __all__ = [
     "Table",
     "TableOptions",
     "as_written",
+    "describe_headers",
     "open_table",
     "parse_booleans",
     "parse_clock",

@@ -32,8 +32,11 @@ class Table:
         return self.whole.numbers(self.cells[column], **hints)
 
     def find_columns(self, names: Mapping[str, Sequence[str]]) -> dict[str, str]:
-        """The header of each field that the table has. `names` are a field's squeezed names, the best first."""
-        headers = {squeeze(header): header for header in self.cells.columns}
+        """The header of each field that the table has. `names` are a field's squeezed names, the best first.
+
+        Of two headers that squeeze to one name, the left one counts.
+        """
+        headers = {squeeze(header): header for header in reversed(self.cells.columns)}
         return {key: headers[own] for key, known in names.items() for own in reversed(known) if own in headers}
 
     def dates(self, column: str) -> pl.Series:
@@ -43,6 +46,12 @@ class Table:
 def squeeze(text: str) -> str:
     """Without case, spaces and punctuation, so that Living Room, LivingRoom and living_room are one."""
     return re.sub(r"[\W_]", "", text).lower()
+
+
+def describe_headers(table: Table) -> str:
+    """For the end of an error about a column that is missing."""
+    names = ", ".join(table.cells.columns[:50])
+    return f"This one has: {names}. If those are not its column names, set the option `header_row`."
 
 
 def check_size(rows: int, columns: int, most_cells: int = limits.TABLE_CELLS) -> None:
