@@ -1,11 +1,15 @@
 import contextlib
 import io
+import struct
+import subprocess
+import sys
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from fanlight.shared import images, limits
 from fanlight.shared.errors import InvalidInputError, TooLargeError, UnavailableError
@@ -61,6 +65,19 @@ def test_photos_are_turned_upright_exactly_once(kind, orientation):
     assert difference(images.decode(data, 224), expected) < 6
 
 
+@pytest.mark.parametrize("chunk", [b"eXIf", b"zTXt"])
+def test_a_png_is_turned_by_exif_that_follows_its_pixels(chunk):
+    exif, text = Image.Exif(), PngImagePlugin.PngInfo()
+    exif[ExifTags.Base.Orientation] = 6
+    text.add_text("Raw profile type exif", f"\nexif\n{len(exif.tobytes())}\n{exif.tobytes().hex()}", zip=True)
+    data = saved(quarters(), "PNG", **({"exif": exif} if chunk == b"eXIf" else {"pnginfo": text}))
+    start, end = data.index(chunk) - 4, data.index(b"IDAT") - 4
+    late = data[:start] + data[end:-12] + data[start:end] + data[-12:]
+
+    assert images.probe(late) == images.ImageInfo(64, 96, "image/png")
+    assert difference(images.decode(late, 224), quarters().rotate(-90, expand=True)) == 0
+
+
 def test_broken_metadata_does_not_refuse_good_pixels():
     data = saved(quarters(), "PNG", exif=b"Exif\0\0not a TIFF header", icc_profile=b"not a profile")
     assert difference(images.decode(data, 224), quarters()) == 0
@@ -85,6 +102,43 @@ def test_transparent_areas_become_white(mode):
 def test_sixteen_bit_greys_are_scaled_not_clipped(kind):
     data = saved(Image.fromarray(np.array([[0, 0x4000, 0xFFFF]], np.uint16)), kind)
     assert np.asarray(images.decode(data, 224))[0, :, 0].tolist() == [0, 64, 255]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "white"), [("float32", 1), ("float32", 255), ("float32", 65535), ("int32", 255), ("int32", 2**31 - 1)]
+)
+def test_greys_with_no_stated_range_are_scaled_by_the_one_that_they_use(dtype, white):
+    data = saved(Image.fromarray((np.array([[0, 0.2, 1]]) * white).astype(dtype)), "TIFF")
+    assert np.asarray(images.decode(data, 224))[0, :, 0].tolist() == [0, 51, 255]
+
+
+def test_stray_float_levels_do_not_darken_the_rest():
+    data = saved(Image.fromarray(np.array([[-1, 0.2, 1.1, np.nan, np.inf]], np.float32)), "TIFF")
+    assert np.asarray(images.decode(data, 224))[0, :, 0].tolist() == [0, 51, 255, 0, 255]
+
+
+@pytest.mark.parametrize("mode", ["1", "P", "LA", "RGBA"])
+def test_strips_join_without_a_seam(mode, monkeypatch):
+    monkeypatch.setattr(images, "_STRIP_PIXELS", 1000)
+    noise = Image.fromarray(np.random.default_rng(0).integers(256, size=(101, 67, 3), dtype=np.uint8)).convert(mode)
+    assert difference(images.decode(saved(noise, "PNG"), 10), noise.convert("RGB").reduce(3)) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+@pytest.mark.parametrize(("mode", "options"), [("1", {}), ("P", {"transparency": 0})])
+def test_a_huge_image_of_one_byte_a_pixel_is_never_widened_whole(mode, options):
+    script = """
+import sys
+from fanlight.shared import images
+def peak():
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
+before = peak()
+images.decode(sys.stdin.buffer.read(), 224)
+print(peak() - before)
+"""
+    data = saved(Image.new(mode, (8000, 8000)), "PNG", **options)
+    rise = int(subprocess.run([sys.executable, "-c", script], input=data, capture_output=True, check=True).stdout)
+    assert rise < 2 * 8000 * 8000
 
 
 def test_cmyk_keeps_its_colours():
@@ -137,6 +191,33 @@ def test_a_truncated_photo_is_refused(kind):
     data = saved(Image.fromarray(np.random.default_rng(0).integers(256, size=(128, 128, 3), dtype=np.uint8)), kind)
     with pytest.raises(InvalidInputError):
         images.decode(data[: len(data) * 2 // 3], 224)
+
+
+@pytest.fixture(params=["HEIF", "AVIF"])
+def boxed(request, monkeypatch):
+    """A file in boxes, the HEIC in tiles as phones write it, and the place of its last box, which holds the pixels."""
+    monkeypatch.setattr(pillow_heif.options, "GRID_TILE_SIZE", 64)
+    data = saved(quarters((256, 192)), request.param)
+    assert request.param == "AVIF" or b"grid" in data
+    return data, data.index(b"mdat") - 4
+
+
+@pytest.mark.parametrize("size", ["32 bits", "64 bits", "to the end"])
+def test_a_boxed_photo_is_refused_wherever_its_pixels_are_cut(boxed, size):
+    data, box = boxed
+    if size == "64 bits":  # the longer header overwrites the first pixels, so this file is only probed
+        data = data[:box] + struct.pack(">I4sQ", 1, b"mdat", len(data) - box) + data[box + 16 :]
+    elif size == "to the end":
+        data = data[:box] + bytes(4) + data[box + 4 :]
+    assert images.probe(data).width == 256
+    for end in range(box, len(data)):
+        with pytest.raises(InvalidInputError, match="truncated"):
+            images.probe(data[:end])
+
+
+@pytest.mark.parametrize("trailer", [b"\0\0\0\x0csefdSEFT", b"\0\1\0\0mpvd half a film", b"vendor's own data", b"\0"])
+def test_data_after_a_boxed_photo_is_no_damage(boxed, trailer):
+    assert difference(images.decode(boxed[0] + trailer, 224), quarters((256, 192))) < 6
 
 
 @given(st.sampled_from(list(FORMATS)), st.integers(0, 600), st.binary(min_size=1, max_size=4))

@@ -1,16 +1,18 @@
 """Opening photos: upright, in sRGB, and no larger than the caller needs."""
 
 import io
+import math
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin, UnidentifiedImageError
 
-from fanlight.shared import limits
+from fanlight.shared import heif, limits
 from fanlight.shared.errors import FanlightError, InvalidInputError, TooLargeError, UnavailableError
 
 PHOTO_SUFFIXES = frozenset(
@@ -29,11 +31,17 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = (5, 6, 7, 8)
+_ORIENTATION_HOLDERS = ("exif", "Raw profile type exif", "XML:com.adobe.xmp")
 _SRGB = ImageCms.createProfile("sRGB")
 
 # Pixels take 4 bytes each, so photos that decode to more than this take turns.
 _HUGE_PIXELS = 40_000_000
 _HUGE_TURN = threading.Lock()
+_STRIP_PIXELS = 2_000_000
+
+_DEEP_WHITES = (1, 255, 1023, 4095, 65535)
+_OVERSHOOT = 1.5
+"""Sharpening and highlights leave some levels above white."""
 
 pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = limits.PHOTO_PIXELS  # Pillow's own limit is below what phones take
@@ -79,11 +87,15 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
     if not data:
         raise InvalidInputError("The file is empty.")
     check_file_size(len(data))
+    if heif.is_cut_short(data):
+        raise InvalidInputError("The photo is truncated: the file ends before its picture does.")
     too_many_pixels = f"The photo has more than the limit of {limits.PHOTO_PIXELS // 1_000_000} megapixels."
     try:
         image = Image.open(io.BytesIO(data), formats=_FORMATS)
         if image.width * image.height > limits.PHOTO_PIXELS:
             raise TooLargeError(too_many_pixels)
+        if image.format == "PNG" and "exif" not in image.info:
+            image.info = _png_metadata(data) | image.info
         yield image
     except FanlightError:
         raise
@@ -97,6 +109,21 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         ) from error
     except Exception as error:  # decoders report damage with a dozen exception types
         raise InvalidInputError(f"The photo is truncated or corrupt: {error}") from error
+
+
+def _png_metadata(data: bytes) -> dict[str | tuple[int, int], Any]:
+    """EXIF may follow the pixels, where Pillow finds it only by decoding them all."""
+    file = io.BytesIO(data)
+    file.seek(8)
+    chunks = PngImagePlugin.PngStream(file)
+    with suppress(Exception):  # damage that matters shows when the pixels are decoded
+        for kind, start, length in iter(chunks.read, None):
+            if kind == b"IEND":
+                break
+            if kind in (b"eXIf", b"tEXt", b"zTXt", b"iTXt"):
+                chunks.call(kind, start, length)
+            file.seek(start + length + 4)
+    return {key: value for key, value in chunks.im_info.items() if key in _ORIENTATION_HOLDERS}
 
 
 def _orientation(image: Image.Image) -> int:
@@ -116,35 +143,56 @@ def _load(image: Image.Image, min_side: int) -> Image.Image:
     image.draft(None, (min_side, min_side))
     with _HUGE_TURN if image.width * image.height > _HUGE_PIXELS else nullcontext():
         image.load()
-        picture = _opaque(_eight_bit(image))
         # Averaging blocks aliases, so leave the last factor of two to the caller's better filter.
-        if (factor := min(picture.size) // (2 * min_side)) > 1:
-            picture = picture.reduce(factor)
+        picture = _reduced(image, max(1, min(image.size) // (2 * min_side)))
+        if picture is not image:
             image.close()
     picture = _in_srgb(picture, profile)
     picture.info = {}
     return picture if turn is None else picture.transpose(turn)
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
+def _reduced(image: Image.Image, factor: int) -> Image.Image:
+    """The image in RGB, L or CMYK, with sides that are `factor` times shorter."""
+    if image.mode in ("RGB", "L", "CMYK") and not image.has_transparency_data:
+        return image.reduce(factor) if factor > 1 else image
+    # Converted whole, an image of one byte a pixel would need up to eight more.
+    rows = factor * max(1, _STRIP_PIXELS // (image.width * factor))
+    boxes = [(0, top, image.width, min(top + rows, image.height)) for top in range(0, image.height, rows)]
+    white = _white(map(image.crop, boxes)) if image.mode in ("I", "F") else 65535
+    strips = (_opaque(_eight_bit(image.crop(box), white)).reduce(factor) for box in boxes)
+    first = next(strips)
+    picture = first.crop((0, 0, first.width, math.ceil(image.height / factor)))
+    for place, strip in enumerate(strips, 1):
+        picture.paste(strip, (0, place * first.height))
+    return picture
+
+
+def _white(strips: Iterable[Image.Image]) -> float:
+    """Files of floats and of 32-bit integers do not say which level is white."""
+    peak = max(float(levels.max(initial=0, where=np.isfinite(levels))) for levels in map(np.asarray, strips))
+    return next((white for white in _DEEP_WHITES if peak <= white * _OVERSHOOT), peak)
+
+
+def _eight_bit(image: Image.Image, white: float) -> Image.Image:
     """Pillow narrows deep colour as it decodes, but clips deep greys to white."""
     if not image.mode.startswith(("I", "F")):
         return image
     levels = np.asarray(image)
-    grey = (levels.clip(0, 1) * 255 if image.mode == "F" else levels.clip(0, 65535) >> 8).astype(np.uint8)
+    grey = (np.nan_to_num(levels.astype(np.float32)).clip(0, white) * (255 / white)).round().astype(np.uint8)
     if "transparency" in image.info:
         grey[levels == image.info["transparency"]] = 255
     return Image.fromarray(grey)
 
 
 def _opaque(image: Image.Image) -> Image.Image:
-    """The image in RGB, L or CMYK, on white where it is transparent."""
+    """The image in RGB or L, on white where it is transparent."""
     if image.has_transparency_data:
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
         paper = Image.new("RGB", image.size, "white")
         paper.paste(layer, mask=layer)
         return paper
-    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
+    return image.convert("L" if image.mode in ("1", "L") else "RGB")
 
 
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
