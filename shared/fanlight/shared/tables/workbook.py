@@ -4,41 +4,72 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from string import ascii_uppercase
+from xml.parsers.expat import ExpatError
 
 import fastexcel
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError, TooLargeError
-from fanlight.shared.tables.cells import THREE_AFTER_POINT
+from fanlight.shared.tables.cells import THREE_AFTER_POINT, as_written
 from fanlight.shared.tables.layout import Grid, find_header, head_rows
+from fanlight.shared.tables.number_formats import NumberFormat
 from fanlight.shared.tables.options import TableOptions
 from fanlight.shared.tables.spool import portion_rows
 from fanlight.shared.tables.table import check_size
+from fanlight.shared.tables.xlsx import Package
 
-_CHUNK_BYTES = 8 * limits.MEGABYTE
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, ExpatError, fastexcel.FastExcelError)
 
 
 def read_workbook(path: Path, options: TableOptions, notes: list[str]) -> Iterator[Grid]:
     """The library reads a sheet whole."""
     try:
-        _check_extent(path)
-        book = fastexcel.read_excel(path.read_bytes())
-        name, head = _choose_sheet(book, options, notes)
-        names, header_row, above = find_header(head, options)
-        cells = pl.DataFrame(schema=head.schema)
-        if above < len(head):
-            # A second pass, below the header, gives each column of numbers or dates its own type and full precision.
-            cells = book.load_sheet(name, header_row=None, skip_rows=above, schema_sample_rows=None).to_polars()
-            cells = _numbers_beyond_doubt(book, name, above, cells)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, fastexcel.FastExcelError) as error:
+        with zipfile.ZipFile(path) as archive:
+            package = Package(archive)
+            candidates = _candidates(package, options)
+            book = fastexcel.read_excel(path.read_bytes())
+            name, head = _choose_sheet(book, candidates, options, notes)
+            names, header_row, above = find_header(head, options)
+            cells, places = pl.DataFrame(schema=head.schema), dict[str, int]()
+            if above < len(head):
+                cells, places = _load(book, name, above)
+            formats, by_place = package.cell_formats(name, above + len(cells))
+    except _DAMAGE as error:
         raise InvalidInputError(
             "The file is not a whole XLSX workbook. It may be cut off, or have a password."
         ) from error
+    formatted = {
+        column: by_place[place]
+        for column, place in places.items()
+        if place in by_place and by_place[place][above:].any() and not cells[column].dtype.is_temporal()
+    }
     for portion in cells.iter_slices(portion_rows(cells.width)):
-        yield Grid(portion, names, pl.int_range(above + 1, above + len(portion) + 1, eager=True), header_row)
-        above += len(portion)
+        end = above + len(portion)
+        shown = [_as_shown(portion[column], formats, chosen[above:end]) for column, chosen in formatted.items()]
+        yield Grid(portion.with_columns(shown), names, pl.int_range(above + 1, end + 1, eager=True), header_row)
+        above = end
+
+
+def _load(book: fastexcel.ExcelReader, name: str, above: int) -> tuple[pl.DataFrame, dict[str, int]]:
+    """The cells below the header, and each column's place in the sheet."""
+    # This second pass gives each column of numbers or dates its own type and full precision.
+    sheet = book.load_sheet(name, header_row=None, skip_rows=above, schema_sample_rows=None)
+    cells, places = sheet.to_polars(), {column.name: column.absolute_index for column in sheet.selected_columns}
+    del sheet
+    return _numbers_beyond_doubt(book, name, above, cells), places
+
+
+def _as_shown(cells: pl.Series, formats: list[NumberFormat], chosen: NDArray[np.uint16]) -> pl.Series:
+    """A column as text, with what the format of each number adds to it."""
+    text, values = as_written(cells).clone(), cells.cast(pl.Float64, strict=False)
+    chosen = chosen * values.is_not_null().to_numpy()
+    for number in np.unique(chosen[chosen > 0]):
+        rows = np.flatnonzero(chosen == number)
+        text.scatter(rows, formats[number - 1].write(values.gather(rows)))
+    return text
 
 
 def _numbers_beyond_doubt(book: fastexcel.ExcelReader, name: str, above: int, cells: pl.DataFrame) -> pl.DataFrame:
@@ -55,17 +86,34 @@ def _numbers_beyond_doubt(book: fastexcel.ExcelReader, name: str, above: int, ce
     )
 
 
-def _choose_sheet(book: fastexcel.ExcelReader, options: TableOptions, notes: list[str]) -> tuple[str, pl.DataFrame]:
-    """The named sheet, or else the one visible table, and its top rows as text."""
-    if options.sheet is not None and options.sheet not in book.sheet_names:
+def _candidates(package: Package, options: TableOptions) -> list[str]:
+    """The named sheet, or else the visible ones."""
+    if options.sheet is not None and options.sheet not in package.sheets:
         raise InvalidInputError(
-            f"The workbook has no sheet {options.sheet!r}. Set the option `sheet` to one of {book.sheet_names}."
+            f"The workbook has no sheet {options.sheet!r}. Set the option `sheet` to one of {list(package.sheets)}."
         )
+    visible = [name for name, sheet in package.sheets.items() if sheet.visible]
+    names = visible if options.sheet is None else [options.sheet]
+    # The reader fills the whole rectangle around a sheet's cells, so one stray cell far away could use up memory.
+    for name in names:
+        try:
+            check_size(*package.extent(name), limits.WORKSHEET_CELLS)
+        except TooLargeError as error:
+            if len(names) == 1:
+                raise
+            raise TooLargeError(f"Sheet {name!r}: {error} To read another, set the option `sheet`.") from None
+    return names
+
+
+def _choose_sheet(
+    book: fastexcel.ExcelReader, candidates: list[str], options: TableOptions, notes: list[str]
+) -> tuple[str, pl.DataFrame]:
+    """The one table among the sheets, and its top rows as text."""
     heads = {}
-    for name in book.sheet_names if options.sheet is None else [options.sheet]:
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        if sheet.width and (options.sheet or sheet.visible == "visible"):
-            heads[name] = (sheet.width, sheet.to_polars().head(head_rows(options)))
+    for name in candidates:
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=head_rows(options), dtypes="string")
+        if sheet.width:
+            heads[name] = (sheet.width, sheet.to_polars())
     # A cover sheet or a page of notes has one column. Between two tables, only the user can choose.
     tables = [name for name, (width, _) in heads.items() if width > 1] or list(heads)
     if not tables:
@@ -75,38 +123,3 @@ def _choose_sheet(book: fastexcel.ExcelReader, options: TableOptions, notes: lis
     if len(heads) > 1:
         notes.append(f"Only the sheet {tables[0]!r} was read.")
     return tables[0], heads[tables[0]][1]
-
-
-def _check_extent(path: Path) -> None:
-    """The reader fills the whole rectangle around a sheet's cells, so one stray cell far away could use up memory."""
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > limits.TABLE_BYTES:
-            raise TooLargeError(
-                f"The workbook expands to more than {limits.TABLE_BYTES // limits.MEGABYTE:,} MB. Save it as CSV."
-            )
-        archive.getinfo("xl/workbook.xml")  # other kinds of workbook would pass unchecked
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/"):
-                check_size(*_extent(archive, name), limits.WORKSHEET_CELLS)
-
-
-def _extent(archive: zipfile.ZipFile, name: str) -> tuple[int, int]:
-    """The last row and column that hold a value. A sheet's own `dimension` also counts cells that are only styled."""
-    rows = columns = 0
-    with archive.open(name) as sheet:
-        rest = b""
-        while chunk := sheet.read(_CHUNK_BYTES):
-            xml = pl.Series([(rest + chunk).decode("latin-1")])
-            rest = chunk[-200:]
-            tags = xml.str.extract_all(r'r="[A-Z]{1,3}[0-9]{1,9}"[^<>/]*>').explode().drop_nulls()
-            places = tags.str.slice(3).str.split_exact('"', 1).struct[0]
-            rows = max(rows, places.str.strip_chars_start(ascii_uppercase).cast(pl.Int64).to_numpy().max(initial=0))
-            for letters in places.str.strip_chars_end("0123456789").unique():
-                columns = max(
-                    columns,
-                    sum(
-                        (ascii_uppercase.index(letter) + 1) * 26**place
-                        for place, letter in enumerate(reversed(letters))
-                    ),
-                )
-    return rows, columns
