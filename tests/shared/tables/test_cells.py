@@ -116,7 +116,7 @@ def test_a_date_is_read_however_it_is_spelled(cell):
     assert parse_dates(column(cell, None)).to_list() == [dt.date(2024, 1, 31), None]
 
 
-@pytest.mark.parametrize("cell", ["2024", "Q1 2024", "2023-02-29", "13/13/2024", "before 2024-01-31", "8", "May"])
+@pytest.mark.parametrize("cell", ["2024", "Q5 2024", "2023-02-29", "13/13/2024", "before 2024-01-31", "8", "May"])
 def test_what_is_no_date_stays_unknown(cell):
     assert parse_dates(column(cell)).to_list() == [None]
 

@@ -6,7 +6,8 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from fanlight.shared.tables.dates import DateOrder, parse_dates, settle_order
+from fanlight.shared.tables.date_readings import DateStyle
+from fanlight.shared.tables.dates import parse_dates, settle_style
 from fanlight.shared.tables.numbers import (
     ANY_NUMBER,
     DecimalMark,
@@ -29,7 +30,7 @@ class Columns:
     options: TableOptions
     separator: str | None
     _marks: dict[tuple[object, ...], DecimalMark] = field(default_factory=dict)
-    _orders: dict[str, DateOrder | None] = field(default_factory=dict)
+    _styles: dict[str, DateStyle] = field(default_factory=dict)
 
     def numbers(self, cells: pl.Series, within: tuple[float, float] = ANY_NUMBER, *, large: bool = False) -> Numbers:
         """Parse some of the column that `cells` is named for. `settle_mark` explains the hints."""
@@ -45,12 +46,12 @@ class Columns:
         return read_numbers(cells, mark)
 
     def dates(self, cells: pl.Series) -> pl.Series:
-        def order() -> DateOrder | None:
-            if cells.name not in self._orders:
-                self._orders[cells.name] = settle_order(cells.name, self.portions(cells.name))
-            return self._orders[cells.name]
+        def style() -> DateStyle:
+            if cells.name not in self._styles:
+                self._styles[cells.name] = settle_style(cells.name, self.portions(cells.name), self.options.date_order)
+            return self._styles[cells.name]
 
-        return parse_dates(cells, self.options.date_order, order)
+        return parse_dates(cells, self.options.date_order, style)
 
     @cached_property
     def _likely_decimal(self) -> DecimalMark | None:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from fanlight.shared.tables.dates import DateOrder
+from fanlight.shared.tables.date_readings import DateOrder
 from fanlight.shared.tables.numbers import DecimalMark
 
 
