@@ -1,6 +1,7 @@
 """Zips as macOS, Windows and others make them. Nothing is ever unpacked to a path that a zip names."""
 
 import copy
+import os
 import re
 import unicodedata
 import zipfile
@@ -15,7 +16,8 @@ import inflate64
 from fanlight.shared import limits
 from fanlight.shared.errors import InvalidInputError, TooLargeError
 
-_LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|thumbs\.db$|desktop\.ini$)|/$", re.IGNORECASE)
+_LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^./][^/]*$|thumbs\.db$|desktop\.ini$)|/$", re.IGNORECASE)
+_HIDDEN = re.compile(r"(^|/)\.[^./]")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _DEFLATE64 = 9
 """What Windows Explorer turns to for large archives, and `zipfile` lacks."""
@@ -40,8 +42,13 @@ class Zip:
             self.close()
             raise _too_large()
         named = ((_name(entry), entry) for entry in entries)
-        self.files = [file for file in named if not _LITTER.search(file[0])]
-        """Each file's name and entry, without those that systems leave behind."""
+        files = [file for file in named if not _LITTER.search(file[0])]
+        # A folder that holds everything was zipped on purpose, whatever its name.
+        start = os.path.commonprefix([name for name, _ in files]).rfind("/") + 1  # noqa: RUF071
+        self.files = [file for file in files if not _HIDDEN.search(file[0][start:])]
+        """Each file's name and entry, without those that systems leave behind or hide."""
+        self.hidden = [name for name, _ in files if _HIDDEN.search(name[start:])]
+        """The files in hidden folders."""
 
     def chunks(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
         """A file's content, which is never longer than `entry.file_size`."""
@@ -101,7 +108,10 @@ def _too_large() -> TooLargeError:
 def _name(entry: zipfile.ZipInfo) -> str:
     name = entry.filename
     if not entry.flag_bits & _UTF8_NAME:
-        # macOS writes UTF-8 without saying so, and splits accents from their letters.
         with suppress(UnicodeError):
-            name = name.encode("cp437").decode("utf-8")
+            raw = name.encode("cp437")
+            # Western European Windows writes cp850, which has the accented letters of cp437 in the same places.
+            name = raw.decode("cp850")
+            # macOS writes UTF-8 without saying so, and splits accents from their letters.
+            name = raw.decode("utf-8")
     return unicodedata.normalize("NFC", name).replace("\\", "/")[-limits.TEXT_LENGTH :]
