@@ -25,20 +25,20 @@ def words_of(text: str) -> list[str]:
 @cache
 def month_numbers() -> Mapping[str, int]:
     """Month names, also without accents, but for those that mean different months in different languages."""
-    names = _names("months") + _MORE_MONTHS
+    names = _names("months", _LANGUAGES) + _MORE_MONTHS
     return _certain([(_unaccented(name), number) for name, number in names]) | _certain(names)
 
 
 @cache
 def other_words() -> frozenset[str]:
-    weekdays = {word for name, _ in _names("days") for word in name.split("-")}
+    weekdays = {word for name, _ in _names("days", f"{_LANGUAGES} ja zh ko") for word in words_of(name)}
     return frozenset({*_FILLERS.split(), *weekdays, *map(_unaccented, weekdays)})
 
 
-def _names(kind: Literal["months", "days"]) -> list[tuple[str, int]]:
+def _names(kind: Literal["months", "days"], languages: str) -> list[tuple[str, int]]:
     return [
         (name.lower().rstrip("."), number)
-        for language in _LANGUAGES.split()
+        for language in languages.split()
         for context in ("format", "stand-alone")
         for width in ("wide", "abbreviated")
         for number, name in getattr(Locale.parse(language), kind)[context][width].items()
