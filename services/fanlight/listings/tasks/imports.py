@@ -2,16 +2,17 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache, partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from fanlight.listings.archive import PhotoArchive, assign, possible_ids
+from fanlight.listings.archive import PhotoArchive, is_photo
+from fanlight.listings.owners import Assignment, assign, possible_ids
 from fanlight.listings.schemas import ImportResult, RejectedPhoto, RowWarning
 from fanlight.listings.store import markets
 from fanlight.listings.store.bulk import Batch, save_rows
@@ -25,7 +26,6 @@ from fanlight.shared.catalogue.listings import listing_pks
 from fanlight.shared.catalogue.markets import get_market
 from fanlight.shared.catalogue.pipeline import EMBED_PHOTOS, PHOTOS_PER_JOB, SYNC_INDEX
 from fanlight.shared.errors import FanlightError
-from fanlight.shared.images import PHOTO_SUFFIXES
 from fanlight.shared.jobs.queue import Json, staged
 from fanlight.shared.jobs.task import RunningJob, Then
 from fanlight.shared.schemas import Market
@@ -37,7 +37,6 @@ FINISH_IMPORT = "listings.finish_import"
 
 _CELLS_PER_BATCH = 255_000
 _TABLE_SHARE_BESIDE_PHOTOS = 0.03
-_NO_LISTING = "No listing has this id. A listing's photos are ID/* or ID_*, and a folder named like an id decides."
 
 
 class ImportOrder(BaseModel):
@@ -57,15 +56,17 @@ def run_import(platform: Platform, job: RunningJob) -> Then:
         # Both files are read before anything is stored, so a fault in either leaves the market as it was.
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fanlight-import-")))
         table = run.read_table(order.table_name, order, scratch) if order.table_name is not None else None
-        owners = {}
+        assignment = Assignment()
         if order.has_photos:
             path = stack.enter_context(platform.files.local(staged(job.id, "photos")))
             archive = stack.enter_context(closing(PhotoArchive(path)))
-            owners = run.find_owners(archive, table)
+            assignment = run.find_owners(archive, table)
         if table:
-            run.store_rows(table, _TABLE_SHARE_BESIDE_PHOTOS if order.has_photos else 1, set(owners.values()))
+            run.store_rows(
+                table, _TABLE_SHARE_BESIDE_PHOTOS if order.has_photos else 1, set(assignment.owners.values())
+            )
         if order.has_photos:
-            run.store_photos(archive, owners)
+            run.store_photos(archive, assignment)
     return Then(FINISH_IMPORT, {"result": run.result.model_dump(), "copies": run.copies})
 
 
@@ -98,7 +99,7 @@ class _Import:
         self._job.progress(0, "Checking the rows")
         return read_listings(table, self._market, order.columns, scratch)
 
-    def find_owners(self, archive: PhotoArchive, table: ListingTable | None) -> dict[str, str | None]:
+    def find_owners(self, archive: PhotoArchive, table: ListingTable | None) -> Assignment:
         names = [name for name, _ in archive.files]
         candidates = possible_ids(names)
         with self._platform.database.read() as connection:
@@ -107,7 +108,7 @@ class _Import:
             ids |= candidates.intersection(portion.rows["id"])
         return assign(names, ids)
 
-    def store_rows(self, table: ListingTable, share: float, pictured: Set[str | None]) -> None:
+    def store_rows(self, table: ListingTable, share: float, pictured: Set[str]) -> None:
         result = self.result
         result.columns, result.warnings = table.mapping, list(table.warnings)
         result.rejected, result.rejected_count = table.rejected, table.rejected_count
@@ -132,10 +133,10 @@ class _Import:
             )
             result.warnings.append(RowWarning(row=None, column=None, message=message))
 
-    def store_photos(self, archive: PhotoArchive, owners: Mapping[str, str | None]) -> None:
+    def store_photos(self, archive: PhotoArchive, assignment: Assignment) -> None:
         self._job.progress(_TABLE_SHARE_BESIDE_PHOTOS, "Looking at the photos")
-        share_each = (1 - _TABLE_SHARE_BESIDE_PHOTOS) / max(1, sum(owner is not None for owner in owners.values()))
-        for portion in self._read_photos(archive, owners):
+        share_each = (1 - _TABLE_SHARE_BESIDE_PHOTOS) / max(1, len(assignment.owners))
+        for portion in self._read_photos(archive, assignment):
             with storing_files(self._platform, self._job.write, [photo for _, photo in portion]) as connection:
                 pks = listing_pks(connection, self._market.id, {listing_id for listing_id, _ in portion})
                 for listing_id, photo in portion:
@@ -149,7 +150,7 @@ class _Import:
                 self._job.spawn(connection, EMBED_PHOTOS, {"photo_ids": photo_ids}, share=share_each * len(portion))
 
     def _store_batch(
-        self, connection: sa.Connection, batch: Batch, headers: Collection[str], pictured: Set[str | None]
+        self, connection: sa.Connection, batch: Batch, headers: Collection[str], pictured: Set[str]
     ) -> Saved:
         saved = save_rows(connection, self._market.id, batch, headers)
         if saved.index_is_behind:
@@ -161,16 +162,14 @@ class _Import:
         self._past_sale_pks |= {name: pk for name, pk in saved.past_sale_pks.items() if name in pictured}
         return saved
 
-    def _read_photos(
-        self, archive: PhotoArchive, owners: Mapping[str, str | None]
-    ) -> Iterator[list[tuple[str, NewPhoto]]]:
+    def _read_photos(self, archive: PhotoArchive, assignment: Assignment) -> Iterator[list[tuple[str, NewPhoto]]]:
         portion, size = [], 0
         for name, entry in archive.files:
-            listing_id = owners[name]
+            listing_id = assignment.owners.get(name)
             if listing_id is None:
                 # Other files, such as the table itself, often travel in the same zip.
-                if PurePosixPath(name).suffix.lower() in PHOTO_SUFFIXES:
-                    self._reject(name, _NO_LISTING)
+                if is_photo(name):
+                    self._reject(name, assignment.reasons[name])
                 continue
             try:
                 read = cache(partial(archive.read, entry))
