@@ -41,6 +41,19 @@ def test_a_zip_of_photos_can_follow_the_table(fanlight, answer, name, table, sam
     assert answer("import", name, "--photos", archive)["photos"] == 5
 
 
+def test_a_folder_is_read_as_its_zip_is(answer, client, name, table, sample, tmp_path):
+    for folder in ("77", "78 Oak Ave"):
+        (tmp_path / folder).mkdir()
+        shutil.copy(sample.photos / "S0001" / "kitchen.jpg", tmp_path / folder / "1.jpg")
+    homes = table("id,price\n1,1000\n77,2000\n78,3000\n")
+
+    answer("import", name, homes, "--photos", tmp_path / "77", *UNITS)
+    (rejected,) = client.wait(client.start_import(name, photos=tmp_path / "78 Oak Ave"))["rejected_photos"]
+
+    assert [len(client.listing(name, home).photos) for home in ("1", "77", "78")] == [0, 1, 0]
+    assert "both the listing '78' and the listing '1'" in rejected["reason"]
+
+
 def test_a_new_market_names_the_flags_that_it_lacks(fanlight, client, name, table):
     refused = fanlight("import", name, table("id,price\nA,1000\n"), "--currency", "USD", code=1)
 

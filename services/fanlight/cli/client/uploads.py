@@ -96,9 +96,11 @@ class ZippedFolder(io.RawIOBase):
         return chunk
 
     def _zip(self, folder: Folder) -> Generator[bool]:
+        # The folder's own name may be a listing's id, and its 1.jpg is then not listing 1's.
+        top = (folder.path.resolve() if folder.path.name in ("", "..") else folder.path).name
         with zipfile.ZipFile(self, "w") as archive:
             for path in folder.photos:
-                entry = zipfile.ZipInfo(readable_name(path.relative_to(folder.path)))
+                entry = zipfile.ZipInfo(readable_name(top / path.relative_to(folder.path)))
                 entry.file_size = path.stat().st_size
                 with path.open("rb") as source, archive.open(entry, "w") as target:
                     while chunk := source.read(limits.MEGABYTE):
