@@ -19,7 +19,7 @@ from fanlight.search.index import (
     MarketIndex,
     refresh,
 )
-from fanlight.search.shard import Shard
+from fanlight.search.shard import PARTS, Shard
 from fanlight.search.taste import Lens
 from fanlight.shared.database import Database
 from fanlight.shared.embedder import ImageModel
@@ -132,7 +132,9 @@ class EmbeddedIndex(MarketIndex):
     def _build(self) -> Shard:
         self._whole.unlink(missing_ok=True)
         lens = self._lens()
-        return _build(self._database, self._market, lens, self._new_folder(lens))
+        shard = Shard.create(self._new_folder(lens), lens)
+        refresh(shard, self._database, _pictured(self._database, self._market))
+        return shard
 
     def _apply(self, shard: Shard, listing_pks: set[int], last_change: int) -> None:
         if listing_pks:
@@ -152,16 +154,17 @@ class EmbeddedIndex(MarketIndex):
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _build(database: Database, market: str, lens: Lens, folder: Path) -> Shard:
-    shard = Shard.create(folder, lens)
+def _pictured(database: Database, market: str) -> list[int]:
     with database.read() as connection:
-        listings = store.pictured_listings(connection, market)
-    refresh(shard, database, listings)
-    return shard
+        return list(store.pictured_listings(connection, market))
 
 
 def _build_optimised(progress: Progress, database: Database, market: str, lens: Lens, folder: Path) -> None:
     progress(0, "Rebuilding the search index")
     lower_priority()  # It takes every core for minutes, while the old shard keeps answering.
-    with closing(database), closing(_build(database, market, lens, folder)) as shard:
-        shard.optimize()
+    with closing(database), closing(Shard.create(folder, lens)) as shard:
+        listings = _pictured(database, market)
+        for part in range(PARTS):
+            # Listings take turns, so that a filter passes the same share of each part.
+            refresh(shard, database, listings[part::PARTS])
+            shard.optimize()

@@ -24,6 +24,8 @@ PAYLOAD_INDEXES = (
     | dict.fromkeys((LISTING, REPLACED), "integer")
     | dict.fromkeys((ROOMS, FEATURES, *CATEGORY_KEYS), "keyword")
     | dict.fromkeys((*RANGE_KEYS, f"{QUALITIES}.overall"), "float")
+    # For their links in the graph alone. A place gets its own only in cells so coarse that many markets have none.
+    | dict.fromkeys((f"{LOCATION}.lat", f"{LOCATION}.lon"), "float")
 )
 MATCH_PAYLOAD = [LISTING, ROOMS]
 
@@ -53,8 +55,10 @@ class Dialect:
             acorn=qdrant.AcornSearchParams(**acorn),
         )
 
-    def filter(self, scope: Scope) -> Any:
-        must = [*self._conditions(scope.filter)]
+    def filter(self, scope: Scope, *, thin: bool = False) -> Any:
+        # Qdrant counts a place's photos by the coarse cells around it, and scans only if that gives few. Between two
+        # conditions it cannot tell the overlap, so it counts a sample instead.
+        must = [*self._conditions(scope.filter), *[*self._places(scope.filter)] * (2 if thin else 1)]
         if scope.rooms:
             must.append(self._any(ROOMS, scope.rooms))
         if scope.only_listings is not None:
@@ -79,6 +83,9 @@ class Dialect:
                 yield self._any(key, [text.lower() for text in texts])
         for feature in wanted.features:
             yield self._equal(FEATURES, feature)
+
+    def _places(self, wanted: SearchFilter) -> Iterator[Any]:
+        qdrant = self.classes
         if near := wanted.near:
             centre = qdrant.GeoPoint(lon=near.longitude, lat=near.latitude)
             circle = qdrant.GeoRadius(center=centre, radius=near.radius_km * 1000)
@@ -99,4 +106,6 @@ class Dialect:
 
 def as_match(photo_pk: int, payload: Mapping[str, Any], score: float, scope: Scope) -> Match:
     shown = payload[ROOMS]
-    return Match(photo_pk, payload[LISTING], next(room for room in shown if room in (scope.rooms or shown)), score)
+    room = next(room for room in shown if room in (scope.rooms or shown))
+    # In half precision, a photo may seem a shade more than identical to itself.
+    return Match(photo_pk, payload[LISTING], room, min(score, 1.0))

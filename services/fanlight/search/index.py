@@ -18,7 +18,7 @@ from fanlight.shared.heads import SIMILARITY
 from fanlight.shared.processes import Progress
 
 # Part of each index's name. Raising it has every index rebuilt, which a change to the payload calls for.
-LAYOUT = 3
+LAYOUT = 4
 LISTINGS_AT_A_TIME = 64
 _MOST_CHANGES_AWAITED = 1_000
 SEARCH_PATIENCE_SECONDS = 15

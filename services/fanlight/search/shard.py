@@ -17,10 +17,13 @@ from fanlight.shared.errors import DiskFullError
 
 _DIALECT = Dialect(edge, edge.RangeFloat)
 _CHURN_FILE = "churn"
-# Up to this many photos that pass a filter, scanning them is faster than the graph, and exact.
+_KEYS = edge.IntegerIndexParams(lookup=True, range=False, enable_hnsw=False)
+PARTS = 2
+"""Of a built index. Each has its own graph, so that a search uses as many cores, and a build holds one at a time."""
+# Up to this many photos of a part that pass a filter, scanning them is about as fast as the graph, and misses none.
 _MOST_SCANNED = 10_000
-# Where fewer photos pass, by number or by share, their own links no longer hold the graph together.
-_FEWEST_LINKED, _LEAST_LINKED_SHARE = 20_000, 0.06
+# Where a smaller share of the photos passes, their own links no longer hold the graph together.
+_LEAST_LINKED_SHARE = 0.06
 _SAMPLED = 1_000
 _LEAST_FREE_BYTES = 64 * limits.MEGABYTE
 
@@ -42,16 +45,22 @@ class Shard:
     def create(cls, folder: Path, lens: Lens) -> Self:
         _require_room(folder)
         config = edge.EdgeConfig(
-            # Memory holds a byte for each dimension. The full vectors are read from disk, for the best candidates.
-            vectors=edge.EdgeVectorParams(lens.dimensions, edge.Distance.Dot, memory=edge.Memory.Cold),
-            hnsw_config=edge.HnswIndexConfig(16, 100, full_scan_threshold=_MOST_SCANNED * lens.dimensions * 4 // 1024),
-            quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8, always_ram=True),
+            # Memory holds half a byte for each dimension. The full vectors are read from disk, for the best candidates.
+            vectors=edge.EdgeVectorParams(
+                lens.dimensions, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Float16, memory=edge.Memory.Cold
+            ),
+            hnsw_config=edge.HnswIndexConfig(16, 100, full_scan_threshold=_MOST_SCANNED * lens.dimensions * 2 // 1024),
+            quantization_config=edge.TurboQuantQuantizationConfig(
+                bits=edge.TurboQuantBitSize.Bits4, memory=edge.Memory.Pinned
+            ),
+            # One more takes the changes. Qdrant would merge any beyond this number.
+            optimizers=edge.EdgeOptimizersConfig(default_segment_number=PARTS + 1),
             # The index is derived: after a crash it is rebuilt from the catalogue, not replayed from a log.
             wal_enabled=False,
         )
         shard = edge.EdgeShard.create(str(folder), config)
         for key, kind in PAYLOAD_INDEXES.items():
-            schema = getattr(edge.PayloadSchemaType, kind.title())
+            schema = _KEYS if kind == "integer" else getattr(edge.PayloadSchemaType, kind.title())
             shard.update(edge.UpdateOperation.create_field_index(key, schema))
         return cls(shard, folder, lens)
 
@@ -75,13 +84,13 @@ class Shard:
         self._shard.update(edge.UpdateOperation.upsert_points(added))
 
     def nearest(self, vector: Vector, scope: Scope, count: int) -> list[Match]:
-        wanted = _DIALECT.filter(scope)
+        thin = self._is_thin(_DIALECT.filter(scope))
         request = edge.QueryRequest(
             limit=count,
             query=edge.Query.Nearest(vector.tolist()),
-            filter=wanted,
+            filter=_DIALECT.filter(scope, thin=thin),
             with_payload=MATCH_PAYLOAD,
-            params=_DIALECT.search_params(scope, count, self._is_thin(wanted)),
+            params=_DIALECT.search_params(scope, count, thin),
         )
         found = self._shard.query(request)
         return [as_match(int(point.id), point.payload, point.score, scope) for point in found if point.payload]
@@ -121,7 +130,7 @@ class Shard:
             return False
         sampled = edge.Filter(must=[edge.HasIdCondition(set(self._sample)), wanted])
         share = self._shard.count(edge.CountRequest(filter=sampled)) / len(self._sample)
-        return share < _LEAST_LINKED_SHARE or share * self.sizes()[0] < _FEWEST_LINKED
+        return share < _LEAST_LINKED_SHARE or share * self.sizes()[0] < PARTS * _MOST_SCANNED
 
 
 def _require_room(folder: Path) -> None:
