@@ -109,6 +109,8 @@ class LargeMarket:
         price, bedrooms, latitude, longitude = (column.repeat(PER_HOME) for column in self.facts.values())
         box = {"south": 47.2, "north": 47.4, "west": -122.6, "east": -122.4}
         in_box = (abs(latitude - 47.3) <= 0.1) & (abs(longitude + 122.5) <= 0.1)
+        wide_box = {"south": 47.55, "north": 47.85, "west": -122.5, "east": -122.2}
+        in_wide_box = (abs(latitude - 47.7) <= 0.15) & (abs(longitude + 122.35) <= 0.15)
         near = {"latitude": 47.5, "longitude": -122.5, "radius_km": 20}
         angles = haversine_distances(np.radians(np.column_stack([latitude, longitude])), np.radians([[47.5, -122.5]]))
         cheap, kitchens = {"price": {"max": 500}}, self.real.kitchens[self.origins]
@@ -120,6 +122,7 @@ class LargeMarket:
             "10%, by two facts": ({"filter": cheap | {"bedrooms": {"min": 5}}}, (price <= 500) & (bedrooms >= 5)),
             "kitchens, by price": ({"filter": cheap, "room": "kitchen"}, (price <= 500) & kitchens),
             "10%, by a quality": ({"filter": {"qualities": {"light": {"min": bright}}}}, light >= bright),
+            "9%, by a box": ({"filter": {"box": wide_box}}, in_wide_box),
             "4%, by a box": ({"filter": {"box": box}}, in_box),
             "0.5%, by price": ({"filter": {"price": {"max": 5}}}, price <= 5),
         }

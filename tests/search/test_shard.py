@@ -8,7 +8,7 @@ import pytest
 
 from fanlight.search.points import Point, Scope
 from fanlight.search.schemas import SearchFilter
-from fanlight.search.shard import Shard
+from fanlight.search.shard import PARTS, Shard
 from fanlight.search.taste import Lens
 
 LENS = Lens(SimpleNamespace(dimensions=8), None)
@@ -47,10 +47,12 @@ def graph(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("fanlight.search.shard._MOST_SCANNED", 300)
         with closing(Shard.create(folder, lens)) as shard:
-            shard.replace(range(len(points)), points)
-            shard.optimize()
+            for part in range(PARTS):
+                shard.replace(range(part, len(points), PARTS), points[part::PARTS])
+                shard.optimize()
     with closing(Shard.load(folder, lens)) as shard:
         assert shard.sizes() == (len(points), 0)
+        assert len(list(folder.glob("segments/*/vector_index/graph.bin"))) == PARTS
         yield shard, vectors, facts
 
 

@@ -19,7 +19,7 @@ from fanlight.shared.embedder import Vector
 from fanlight.shared.errors import OutageError
 from fanlight.shared.settings import Settings
 
-_DIALECT = Dialect(models, models.Range)
+_DIALECT = Dialect(models, models.Range, candidates=512)
 # The server takes 32 MB in a request.
 _POINTS_AT_A_TIME = 256
 

@@ -29,8 +29,6 @@ PAYLOAD_INDEXES = (
 )
 MATCH_PAYLOAD = [LISTING, ROOMS]
 
-# A text's vector lies far from every photo's, so the graph must be searched widely to find its true neighbours.
-_LEAST_CANDIDATES = 512
 # ACORN also looks at the neighbours of each neighbour that the filter refuses, so it sees as much with far fewer.
 _LEAST_ACORN_CANDIDATES = 96
 
@@ -41,24 +39,28 @@ class Dialect:
 
     classes: ModuleType
     range: type
+    candidates: int
+    """For each graph. A text's vector lies far from every photo's, so only a wide search finds its true neighbours."""
 
-    def search_params(self, scope: Scope, count: int, thin: bool | None = None) -> Any:
+    def search_params(self, scope: Scope, count: int, *, thin: bool | None = None, exact: bool = False) -> Any:
         """`thin`: the scope has too few photos to hold the graph together. If unknown, Qdrant's guess decides."""
-        qdrant, least = self.classes, _LEAST_CANDIDATES
+        qdrant, least = self.classes, self.candidates
         acorn: dict[str, Any] = {"enable": thin is None}
         if thin:
             least, acorn = _LEAST_ACORN_CANDIDATES, {"enable": True, "max_selectivity": 1}
         return qdrant.SearchParams(
-            exact=scope.only_listings is not None,
+            exact=exact or scope.only_listings is not None,
             hnsw_ef=max(least, 2 * count),
-            quantization=qdrant.QuantizationSearchParams(rescore=True, oversampling=2),
+            quantization=qdrant.QuantizationSearchParams(ignore=exact, rescore=True, oversampling=2),
             acorn=qdrant.AcornSearchParams(**acorn),
         )
 
     def filter(self, scope: Scope, *, thin: bool = False) -> Any:
-        # Qdrant counts a place's photos by the coarse cells around it, and scans only if that gives few. Between two
-        # conditions it cannot tell the overlap, so it counts a sample instead.
-        must = [*self._conditions(scope.filter), *[*self._places(scope.filter)] * (2 if thin else 1)]
+        must = [*self._conditions(scope.filter), *self._places(scope.filter)]
+        if thin:
+            # Qdrant counts a place's photos by the coarse cells around it, and scans only if that gives few. Given
+            # the place twice, it cannot tell how the two overlap, and counts a sample instead.
+            must += self._places(scope.filter)
         if scope.rooms:
             must.append(self._any(ROOMS, scope.rooms))
         if scope.only_listings is not None:

@@ -15,7 +15,7 @@ from fanlight.shared import limits
 from fanlight.shared.embedder import Vector
 from fanlight.shared.errors import DiskFullError
 
-_DIALECT = Dialect(edge, edge.RangeFloat)
+_DIALECT = Dialect(edge, edge.RangeFloat, candidates=200)
 _CHURN_FILE = "churn"
 _KEYS = edge.IntegerIndexParams(lookup=True, range=False, enable_hnsw=False)
 PARTS = 2
@@ -24,6 +24,7 @@ PARTS = 2
 _MOST_SCANNED = 10_000
 # Where a smaller share of the photos passes, their own links no longer hold the graph together.
 _LEAST_LINKED_SHARE = 0.06
+_FEWEST_IN_A_GRAPH = 3_000
 _SAMPLED = 1_000
 _LEAST_FREE_BYTES = 64 * limits.MEGABYTE
 
@@ -45,16 +46,18 @@ class Shard:
     def create(cls, folder: Path, lens: Lens) -> Self:
         _require_room(folder)
         config = edge.EdgeConfig(
-            # Memory holds half a byte for each dimension. The full vectors are read from disk, for the best candidates.
+            # Memory holds half a byte for each dimension. The best candidates are scored again from disk.
             vectors=edge.EdgeVectorParams(
                 lens.dimensions, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Float16, memory=edge.Memory.Cold
             ),
-            hnsw_config=edge.HnswIndexConfig(16, 100, full_scan_threshold=_MOST_SCANNED * lens.dimensions * 2 // 1024),
+            hnsw_config=edge.HnswIndexConfig(16, 100, full_scan_threshold=_kibibytes(_MOST_SCANNED, lens)),
             quantization_config=edge.TurboQuantQuantizationConfig(
                 bits=edge.TurboQuantBitSize.Bits4, memory=edge.Memory.Pinned
             ),
             # One more takes the changes. Qdrant would merge any beyond this number.
-            optimizers=edge.EdgeOptimizersConfig(default_segment_number=PARTS + 1),
+            optimizers=edge.EdgeOptimizersConfig(
+                default_segment_number=PARTS + 1, indexing_threshold=_kibibytes(_FEWEST_IN_A_GRAPH, lens)
+            ),
             # The index is derived: after a crash it is rebuilt from the catalogue, not replayed from a log.
             wal_enabled=False,
         )
@@ -90,7 +93,7 @@ class Shard:
             query=edge.Query.Nearest(vector.tolist()),
             filter=_DIALECT.filter(scope, thin=thin),
             with_payload=MATCH_PAYLOAD,
-            params=_DIALECT.search_params(scope, count, thin),
+            params=_DIALECT.search_params(scope, count, thin=thin, exact=not self._sample),
         )
         found = self._shard.query(request)
         return [as_match(int(point.id), point.payload, point.score, scope) for point in found if point.payload]
@@ -131,6 +134,11 @@ class Shard:
         sampled = edge.Filter(must=[edge.HasIdCondition(set(self._sample)), wanted])
         share = self._shard.count(edge.CountRequest(filter=sampled)) / len(self._sample)
         return share < _LEAST_LINKED_SHARE or share * self.sizes()[0] < PARTS * _MOST_SCANNED
+
+
+def _kibibytes(photos: int, lens: Lens) -> int:
+    """Qdrant takes its thresholds as sizes."""
+    return max(1, photos * lens.dimensions * 2 // 1024)
 
 
 def _require_room(folder: Path) -> None:
