@@ -118,8 +118,8 @@ def test_a_folder_is_zipped_with_its_linked_folders_but_not_its_hidden_or_other_
         archive = zipfile.ZipFile(io.BytesIO(b"".join(iter(lambda: stream.read(7), b""))))
 
     assert {name: archive.read(name) for name in archive.namelist()} == {
-        "photos/7/a.JPG": b"photos/7/a.JPG",
-        "photos/8/c.png": b"elsewhere/c.png",
+        "7/a.JPG": b"photos/7/a.JPG",
+        "8/c.png": b"elsewhere/c.png",
     }
     assert {entry.compress_type for entry in archive.infolist()} == {zipfile.ZIP_STORED}
     assert [path.name for path in folder.others] == ["notes.txt"]
@@ -139,4 +139,4 @@ def test_an_upload_holds_little_of_a_large_folder_in_memory(client, name, tmp_pa
     assert peak < 10_000_000
     assert shares == sorted(shares)
     assert (round(shares[0], 2), shares[-1]) == (0, 1)
-    assert client.wait(job)["rejected_photos"][0]["name"] == f"{tmp_path.name}/1_large.jpg"
+    assert client.wait(job)["rejected_photos"][0]["name"] == "1_large.jpg"

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import tempfile
 import zipfile
@@ -96,8 +97,9 @@ class ZippedFolder(io.RawIOBase):
         return chunk
 
     def _zip(self, folder: Folder) -> Generator[bool]:
-        # The folder's own name may be a listing's id, and its 1.jpg is then not listing 1's.
-        top = (folder.path.resolve() if folder.path.name in ("", "..") else folder.path).name
+        # With no ID/* or ID_* inside, the folder may be one listing's own, and its 1.jpg is then not listing 1's.
+        is_gallery = all(path.parent == folder.path and not re.match(r"\d+_", path.name) for path in folder.photos)
+        top = folder.path.resolve().name if is_gallery else ""
         with zipfile.ZipFile(self, "w") as archive:
             for path in folder.photos:
                 entry = zipfile.ZipInfo(readable_name(top / path.relative_to(folder.path)))
