@@ -38,10 +38,18 @@ class Batch:
         return cls(rows, attributes, columns, list(zip(*(frame[name].to_list() for name in columns), strict=True)))
 
 
-def save_rows(connection: sa.Connection, market: str, batch: Batch, headers: Collection[str]) -> Saved:
+def newest_listing(connection: sa.Connection, market: str) -> int | None:
+    """Its key. Keys are never reused, so while this stays the same, nobody has added a listing."""
+    return connection.scalar(sa.select(sa.func.max(listings.c.pk)).where(listings.c.market == market))
+
+
+def save_rows(
+    connection: sa.Connection, market: str, batch: Batch, headers: Collection[str], *, all_new: bool
+) -> Saved:
+    """With `all_new`, the caller knows that none of these listings is stored."""
     rows, attributes, columns, values = batch.rows, batch.attributes, batch.columns, list(batch.values)
     ids = rows["id"]
-    stored = _stored_rows(connection, market, ids.sort().to_list(), columns)
+    stored = {} if all_new else _stored_rows(connection, market, ids.sort().to_list(), columns)
     new, alone = ~ids.is_in(list(stored)), ids.is_unique()
     same = alone & (pl.Series(map(set(stored.values()).__contains__, values)) if stored else False)
 

@@ -2,20 +2,18 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Set
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Set
 from contextlib import ExitStack, closing
 from functools import cache, partial
 from pathlib import Path
 
-import sqlalchemy as sa
 from pydantic import BaseModel
 
 from fanlight.listings.archive import PhotoArchive, is_photo
 from fanlight.listings.owners import Assignment, assign, possible_ids
 from fanlight.listings.schemas import ImportResult, RejectedPhoto, RowWarning
 from fanlight.listings.store import markets
-from fanlight.listings.store.bulk import Batch, save_rows
+from fanlight.listings.store.bulk import Batch, newest_listing, save_rows
 from fanlight.listings.store.homes import Saved
 from fanlight.listings.store.photos import NewPhoto, add_photo, storing_files
 from fanlight.listings.store.rejects import rejects_key
@@ -30,7 +28,7 @@ from fanlight.shared.jobs.queue import Json, staged
 from fanlight.shared.jobs.task import RunningJob, Then
 from fanlight.shared.schemas import Market
 from fanlight.shared.service import Platform
-from fanlight.shared.tables import TableOptions, open_table
+from fanlight.shared.tables import TableOptions, one_ahead, open_table
 
 IMPORT = "listings.import"
 FINISH_IMPORT = "listings.finish_import"
@@ -118,14 +116,21 @@ class _Import:
         headers = [header.strip() for header in table.mapping]
         at_a_time = _CELLS_PER_BATCH // max(20, len(headers))
         parts = (part for portion in table.portions() for part in portion.split(at_a_time))
-        batches = _one_ahead(Batch.of(self._market.id, rows.drop("row"), attributes) for rows, attributes in parts)
+        batches = one_ahead(Batch.of(self._market.id, rows.drop("row"), attributes) for rows, attributes in parts)
+        # While the market holds only what this import added, there is nothing to look up: batches share no listing.
+        alone, newest = True, None
         for first in batches:
             self._job.progress(share * result.imported / table.accepted, "Storing listings")
             with self._job.write(bulk=True) as connection:
                 markets.require_unchanged(connection, self._market)
+                alone = alone and newest_listing(connection, self._market.id) == newest
                 for batch in self._platform.database.while_turn_lasts(first, batches):
-                    saved = self._store_batch(connection, batch, headers, pictured)
+                    saved = save_rows(connection, self._market.id, batch, headers, all_new=alone)
+                    if saved.index_is_behind:
+                        self._job.spawn(connection, SYNC_INDEX, {})
+                    self._count(batch, saved, pictured)
                     outdated, example = outdated + len(saved.outdated), example or next(iter(saved.outdated), None)
+                newest = newest_listing(connection, self._market.id)
         if outdated:
             message = (
                 f"The rows of {outdated:,} listings, such as {example!r}, changed nothing: "
@@ -149,18 +154,12 @@ class _Import:
                 photo_ids = [photo.id for _, photo in portion]
                 self._job.spawn(connection, EMBED_PHOTOS, {"photo_ids": photo_ids}, share=share_each * len(portion))
 
-    def _store_batch(
-        self, connection: sa.Connection, batch: Batch, headers: Collection[str], pictured: Set[str]
-    ) -> Saved:
-        saved = save_rows(connection, self._market.id, batch, headers)
-        if saved.index_is_behind:
-            self._job.spawn(connection, SYNC_INDEX, {})
+    def _count(self, batch: Batch, saved: Saved, pictured: Set[str]) -> None:
         self.result.imported += batch.rows.height
         self.result.created += saved.created
         self.result.updated += saved.updated
         self.result.unchanged += saved.unchanged
         self._past_sale_pks |= {name: pk for name, pk in saved.past_sale_pks.items() if name in pictured}
-        return saved
 
     def _read_photos(self, archive: PhotoArchive, assignment: Assignment) -> Iterator[list[tuple[str, NewPhoto]]]:
         portion, size = [], 0
@@ -185,12 +184,3 @@ class _Import:
 
     def _reject(self, name: str, reason: str) -> None:
         self.result.rejected_photos.append(RejectedPhoto(name=name, reason=reason))
-
-
-def _one_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Another core makes the next batch while the database writes this one."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while batch := coming.result():
-            coming = pool.submit(next, batches, None)
-            yield batch

@@ -13,7 +13,7 @@ BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # of changes needs, and what a transaction has read stays true until it ends.
 BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(0, 0)"
 # Other processes wait for that lock unseen, and a longer transaction would be no faster.
-LONGEST_TURN_SECONDS = 0.0
+LONGEST_TURN_SECONDS = SECONDS_BETWEEN_TURNS = 0.0
 
 _SESSION = {
     "lock_timeout": "60s",

@@ -10,16 +10,17 @@ from typing import Any
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
-from fanlight.shared.database.schema import chunks
 from fanlight.shared.errors import DiskFullError, FanlightError, OutageError
 
 BEGIN_READ = "BEGIN"
 BEGIN_WRITE = "BEGIN IMMEDIATE"
 # A commit writes each changed page whole, and rows in no order change most pages of an index, however few they are.
 LONGEST_TURN_SECONDS = 1.0
+# A writer in another process asks for the lock every tenth of a second.
+SECONDS_BETWEEN_TURNS = 0.15
 
 _USUAL_CACHE_KIB, _BULK_CACHE_KIB = 2_000, 48_000
-_VALUES_PER_STATEMENT = 10_000
+_VALUES_PER_STATEMENT = 16_000
 
 
 def create_engine(location: str, **options: Any) -> sa.Engine:
@@ -58,20 +59,30 @@ def insert_rows(
     statement = sa.insert(table).compile(connection, column_keys=list(columns))
     if statement.positiontup != list(columns):
         raise ValueError(f"The columns must be these, in this order: {statement.positiontup}")
-    another = f", ({', '.join('?' * len(columns))})"
-    for some in chunks(rows, _VALUES_PER_STATEMENT // len(columns)):
-        connection.exec_driver_sql(str(statement) + another * (len(some) - 1), tuple(chain.from_iterable(some)))
+    another, done = f", ({', '.join('?' * len(columns))})", 0
+    while left := len(rows) - done:
+        # A power of two, because the driver keeps each different statement in memory.
+        size = 1 << (min(left, _VALUES_PER_STATEMENT // len(columns)).bit_length() - 1)
+        values = tuple(chain.from_iterable(rows[done : done + size]))
+        connection.exec_driver_sql(str(statement) + another * (size - 1), values)
+        done += size
 
 
 @contextmanager
 def bulk(connection: sa.Connection) -> Iterator[None]:
     """Memory holds the indexes' pages until the commit, and what would undo a statement."""
     driver: Any = connection.connection.driver_connection
-    driver.executescript(f"PRAGMA cache_size = -{_BULK_CACHE_KIB}; PRAGMA temp_store = MEMORY")
+    _set_memory(driver, _BULK_CACHE_KIB, "MEMORY")
     try:
         yield
     finally:
-        driver.executescript(f"PRAGMA cache_size = -{_USUAL_CACHE_KIB}; PRAGMA temp_store = DEFAULT")
+        if not connection.invalidated:
+            _set_memory(driver, _USUAL_CACHE_KIB, "DEFAULT")
+
+
+def _set_memory(connection: sqlite3.Connection, cache_kib: int, temp_store: str) -> None:
+    connection.execute(f"PRAGMA cache_size = -{cache_kib}")
+    connection.execute(f"PRAGMA temp_store = {temp_store}")
 
 
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:

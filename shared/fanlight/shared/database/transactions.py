@@ -22,6 +22,7 @@ class _Backend(Protocol):
     BEGIN_READ: str
     BEGIN_WRITE: str
     LONGEST_TURN_SECONDS: float
+    SECONDS_BETWEEN_TURNS: float
 
     def create_engine(self, location: str, **options: Any) -> sa.Engine: ...
 
@@ -63,6 +64,7 @@ class Database:
         self._writer = threading.Lock()
         # Held by the writer that is next, so one that has just had its turn cannot go ahead of it.
         self._next_writer = threading.Lock()
+        self._next_long_turn = 0.0
         self._on_commit: set[Callable[[], None]] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -81,6 +83,8 @@ class Database:
 
         `bulk` spends memory on writing many rows fast.
         """
+        if bulk:
+            time.sleep(max(0, self._next_long_turn - time.monotonic()))
         with (
             self._explaining(),
             self._turn(),
@@ -100,6 +104,8 @@ class Database:
         yield first
         while time.monotonic() < end and not self._next_writer.locked() and (piece := next(rest, None)) is not None:
             yield piece
+        if time.monotonic() >= end:
+            self._next_long_turn = time.monotonic() + self._backend.SECONDS_BETWEEN_TURNS
 
     def after_commit(self, callback: Callable[[], None]) -> None:
         """Inside `write`: call this once the transaction has committed."""

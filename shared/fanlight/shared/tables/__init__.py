@@ -1,5 +1,6 @@
 """Tables as people save them: reading the files, parsing their cells, and writing exports."""
 
+from fanlight.shared.tables.ahead import one_ahead
 from fanlight.shared.tables.cells import (
     ROUNDED_ID,
     as_written,
@@ -36,6 +37,7 @@ __all__ = [
     "TableOptions",
     "as_written",
     "describe_headers",
+    "one_ahead",
     "open_table",
     "parse_booleans",
     "parse_clock",

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from fanlight.shared.errors import InvalidInputError
+from fanlight.shared.tables.ahead import one_ahead
 from fanlight.shared.tables.cells import as_written
 from fanlight.shared.tables.columns import Columns
 from fanlight.shared.tables.export import unguarded
@@ -28,7 +29,7 @@ class PortionedTable:
         """Malformed rows included."""
         self.notes = notes
         last = None
-        for last in grids:
+        for last in one_ahead(iter(grids)):
             self._add(last)
         if last is None or not self.height:
             raise InvalidInputError("The table has column names, but no rows.")
@@ -41,7 +42,7 @@ class PortionedTable:
         self.columns = Columns(list(self._places), self.height, self._column, options, last.separator)
 
     def __iter__(self) -> Iterator[Table]:
-        return map(self._table, self._read([*self._places.values(), "surplus"]))
+        return one_ahead(map(self._table, self._read([*self._places.values(), "surplus"])))
 
     def in_one(self) -> Table:
         return self._table(pl.concat(self._read([*self._places.values(), "surplus"])))
