@@ -23,6 +23,7 @@ def read(tmp_path):
         "\ufeffHouse prices\r\n\r\n Month ;CSUSHPINSA\r\nJan 2024;980,5\r\n\r\nFebruar 2024;1.200\r\n",
         'Period,Price Index\n45292,$980.50\n2024-02,"$1,200"\n',
         "Title,All homes\nSource,Statistics\n\nDatum,Index\n01.2024,980.5\n02.2024,1200\n\nSource: Statistics\n",
+        "date,Index (2015=100%)\n2024-01,980.5\n2024-02,1200\n",
         "date,value,note\n2024-01,980.5,\n2024-02,1200,revised\nSource: Statistics,,\n",
     ],
 )

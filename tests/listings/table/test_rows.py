@@ -211,6 +211,8 @@ def test_a_sum_without_a_label_is_no_sale(read):
 
 def test_a_third_sale_may_cost_as_much_as_the_first_two(read):
     assert not read("id,price,date\n1,100,2024-01-01\n2,200,2024-01-02\n3,300,2024-01-03\n").rejected
+    assert not read("id,price,date\na,100,\nb,200,\nc,300,\n").rejected
+    assert not read("price,rooms\n100,1\n200,2\n300,\n").rejected
     assert not read("id,price\n1,100\n2,200\n3,300\n").rejected
 
 
@@ -222,3 +224,18 @@ def test_codes_in_the_rejected_file_are_guarded_from_a_spreadsheet_and_come_back
     ]
     mended = read(rejected.replace('"POA"', "250000")).rows
     assert mended.select("id", "postal_code").rows() == [("007", "02134"), ("1234567890123", "10001")]
+
+
+@pytest.mark.parametrize(
+    ("currency", "cell"),
+    [("TRY", "350000 TL"), ("CHF", "Fr. 350000"), ("INR", "Rs.350000"), ("RUB", "350000\u0440."), ("PEN", "S/ 350000")],
+)
+def test_a_local_sign_names_the_markets_currency(read, currency, cell):
+    assert read(f"id,price\na,{cell}\n", currency=currency).rows["price"].to_list() == [350_000]
+
+
+def test_the_days_of_one_month_are_not_taken_for_years(read):
+    dates = read("id,date\n" + "".join(f"{day},{day:02}/01/24\n" for day in range(1, 21))).rows["date"]
+    assert dates.to_list() == [dt.date(2024, 1, day) for day in range(1, 21)]
+    with pytest.raises(InvalidInputError, match="date_order"):
+        read("id,date\n" + "".join(f"{day},24/01/{day:02}\n" for day in range(1, 21)))

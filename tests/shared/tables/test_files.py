@@ -134,6 +134,8 @@ def test_the_header_row_can_be_named(read):
         "Nr;Straße;Kaufpreis;Fläche;\nA1;Weg 1;450.000,00\xa0€;54 m²;Balkon\nA2;Weg 2;380.000 EUR;64 m²;Garten\n",
         "nro,hinta,huoneet,2022,2023\nA1,450000,3,1,2\nA2,N/A,N/A,N/A,N/A\n",
         "judge,left,right,winner,\nann,a,b,left,too dark\nann,a,c,right,unsure\n",
+        "Address,Cost,Unit,Side\n1 Oak,100,Room,Left\n2 Oak,200,Room,Right\n",
+        "rater,a,b,choice\nann,x,y,left\njudge,x,y,right\n",
         "name,room,\n1.jpg,kitchen,sure\n2.jpg,bedroom,dark\n",
         "tuomari,vasen,oikea,voittaja\nann,a,b,left\nann,a,c,right\n",
     ],
@@ -152,6 +154,8 @@ def test_a_wordy_record_is_not_taken_for_the_header(read, content):
         ("Median,,415000,3.5", True),
         ("Residence Total,Elm Street,415000,", False),
         ("Summa 4,12,415000,3", False),
+        ("SUM-001,,415000,", False),
+        ("Median Road 4,,415000,", False),
         ("Summerhouse,,415000,", False),
     ],
 )

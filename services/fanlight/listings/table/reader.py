@@ -1,7 +1,9 @@
 """Reading a table into listing rows."""
 
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -46,7 +48,9 @@ def read_listings(
     """
     mapping = map_columns(table.columns, columns, market.kind, market.currency)
     headers = {target: header for header, target in mapping.items() if target not in (ATTRIBUTES, None)}
-    kinds = {header: attribute_kind(table.columns, header) for header in mapping if mapping[header] == ATTRIBUTES}
+    attributes = [header for header in mapping if mapping[header] == ATTRIBUTES]
+    with ThreadPoolExecutor(2) as pool:
+        kinds = dict(zip(attributes, pool.map(partial(attribute_kind, table.columns), attributes), strict=True))
     warnings, spool, running_sum, accepted = Warnings(), Spool(scratch), RunningSum(), 0
     rejected: list[RejectedRow] = []
     for note in table.notes:
@@ -76,8 +80,8 @@ def _read_portion(reader: FieldReader, kinds: Mapping[str, Kind], running_sum: R
     ids = _given_ids(reader)
     dates = reader.date()
     facts = _facts(reader)
-    report.reject(running_sum.totals_among(facts["price"], dates), None, TOTALS)
     facts["date"] = _unknown(reader, pl.Date) if dates is None else dates
+    report.reject(running_sum.totals_among(facts["price"], facts["date"], ids), None, TOTALS)
     order = ["price", "date", *fields.FACT_FIELDS]
     rows = pl.DataFrame({field: facts[field] for field in order if field in facts})
     attributes = pl.DataFrame([read_attribute(table, header, kind, report) for header, kind in kinds.items()])

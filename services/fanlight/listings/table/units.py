@@ -28,6 +28,20 @@ _AREA_UNITS = {
 }
 _PER_MONTH = r"(/|per|a|p/?)(month|mo|mth|m|cm|mån|månad|monat|mois|mes|mese|maand|kk)$|monthly$"
 _MEASURES = frozenset({"%", "m", "km", "ft", "mi", "min", "kwh", "years"})
+# What people write, and Excel's regional formats show, beside the signs that Babel knows.
+_LOCAL_SIGNS = {
+    "CHF": "Fr SFr",
+    "TRY": "TL",
+    "INR": "Rs",
+    "PKR": "Rs",
+    "LKR": "Rs",
+    "RUB": "р руб",  # noqa: RUF001
+    "UAH": "грн",
+    "CNY": "元 RMB",
+    "JPY": "円",
+    "KRW": "원",
+    "AED": "Dhs",
+}
 _CURRENCY_SIGNS = "$€£¥₹₽₩₺₪₱฿"
 
 
@@ -104,6 +118,7 @@ def _currency_names(currency: str) -> frozenset[str]:
     with suppress(UnknownLocaleError, ValueError):
         locales.append(Locale.parse(f"und_{currency[:2]}"))
     signs = {get_currency_symbol(currency, locale) for locale in locales}
+    signs |= set(_LOCAL_SIGNS.get(currency, "").split())
     signs |= {country + sign for sign in signs for country in (currency[:1], currency[:2], currency)}
     signs |= {sign + currency for sign in signs}
     names = {get_currency_name(currency, count, locale).split()[-1] for locale in locales for count in (1, 2)}

@@ -14,7 +14,7 @@ _HEADERS = {
     "value": ("value", "index", "level", "price_index", "hpi"),
     "region": ("region",),
 }
-_RATE = r"(?i)%|\b(change|growth|per ?cent|pct|yoy|mom|qoq)\b"
+_RATE = r"(?i)(?<!100)%|\b(change|growth|per ?cent|pct|yoy|mom|qoq)\b"
 
 
 def index_points(table: Table) -> list[IndexPoint]:

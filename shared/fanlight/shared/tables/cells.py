@@ -18,10 +18,8 @@ _INVISIBLE = {"\0": "", "\x1a": "", "\u200b": "", "\ufeff": "", "\xa0": " ", "\u
 # These can name a category ("None" for a home with no garage), but never a number, a date or a boolean.
 _NO_VALUE = ["none", "unknown", "nil", "missing", "n/a"]
 # Answers, and then what spreadsheets write in each language.
-_TRUE = (
-    "yes y ja oui sí si sim true wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda igaz истина"
-)
-_FALSE = "no n nein nej nee non não false falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis ложь"
+_TRUE = "yes y ja oui sí si sim true wahr vrai verdadero verdadeiro vero waar sant sann tosi prawda pravda igaz истина"
+_FALSE = "no n nein nej nee non não false falsch faux falso onwaar falskt usann epätosi fałsz nepravda hamis ложь"
 _BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 
 

@@ -17,6 +17,7 @@ from fanlight.shared.tables.date_readings import (
     this_year,
 )
 
+_MANY_YEARS = 8
 _STRAYS = 0.1
 """The share of a column's spellings that may be mistakes."""
 
@@ -33,6 +34,9 @@ def _order(column: str, texts: Iterable[str], style: DateStyle) -> DateOrder | N
     found = {text: readings(text, style) for text in texts}
     fitting = [{order for order, date in options.items() if date and order} for options in found.values()]
     common = set.intersection(*filter(None, fitting)) if any(fitting) else set()
+    year_first = [date for options in found.values() if (date := options.get("ymd"))]
+    if len(common) > 1 and _takes_days_for_years(year_first):
+        common.discard("ymd")
     for text, options in found.items():
         dates = sorted({date for order, date in options.items() if date and (order in common or not common)})
         if len(dates) > 1 and not ("dmy" in common and is_dotted(text)):
@@ -41,6 +45,11 @@ def _order(column: str, texts: Iterable[str], style: DateStyle) -> DateOrder | N
                 "Set the option `date_order` to dmy (day first), mdy (month first) or ymd (year first)."
             )
     return min(common, default=None)
+
+
+def _takes_days_for_years(dates: list[dt.date]) -> bool:
+    """Read with the year first, the days of January 2024 are the 24th of January in each of many years."""
+    return len({date.year for date in dates}) >= max(_MANY_YEARS, 3 * len({date.day for date in dates}))
 
 
 def _short_form(texts: list[str], order: DateOrder | None) -> Literal["days", "months"] | None:

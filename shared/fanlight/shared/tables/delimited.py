@@ -169,5 +169,5 @@ class _ShortRows:
 
     def is_only_short_one(self, width: int, row: str) -> bool:
         """A lone first cell is a note, unless it is like the start of an id."""
-        record = width > 1 or re.fullmatch(r"[\w-]*\d[\w-]*", row) is not None
+        record = width > 1 or re.fullmatch(r"[A-Za-z-]*\d+", row) is not None
         return record and width < self._named and self._narrow == 1 < self._all

@@ -20,7 +20,7 @@ _UNIT = (
     r"(?i)^[(\[]?(\p{Sc}|(?-i:[A-Z]{3})|kr|%|m[2²]?|km|ft[2²]?|sq\.? ?(m|ft)|acres?|ha|years?)[)\]]?$|^[(\[].*[)\]]$"
 )
 _AREA_OR_MONEY = r"(?i)\p{Sc}|[mt][2²]|sq|acre|^[(\[]"
-# Of listings, votes, labels and indexes. One alone may be a title's or a value, as in "Date" or a vote for "left".
+# Of listings, votes, labels and indexes.
 _USUAL_NAME = (
     r"(?i)^(listing|sale|sold|close|photo|file)?[ _]?"
     r"(id|key|price|date|datum|address|status|beds|bedrooms"
@@ -68,7 +68,10 @@ def find_header(head: pl.DataFrame, options: TableOptions) -> tuple[list[str | N
 
 
 def _likeliest_header(text: pl.DataFrame) -> int:
-    """The first row to have as many words as any, in the columns that are in steady use. Usual names count twice."""
+    """The first row to have as many words as any, in the columns that are in steady use. Usual names count twice.
+
+    They do so only in a row that is mostly made of them, since a record or a title may hold a few.
+    """
     filled = text.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     if not filled.sum():
         raise InvalidInputError("The table is empty.")
@@ -81,7 +84,7 @@ def _likeliest_header(text: pl.DataFrame) -> int:
     # pandas leaves its index, the first column, without a name.
     words[0] |= used[0].is_null().to_numpy() & (len(used) > 1)
     usual = names.sum(axis=0)
-    score = pl.Series(words.sum(axis=0) + usual * (usual > 1))
+    score = pl.Series(words.sum(axis=0) + usual * (usual > 1) * (3 * usual >= 2 * len(used)))
     best = (score * (filled > 0)).arg_max() or 0
     if score[best] * 2 <= len(used):
         raise InvalidInputError(

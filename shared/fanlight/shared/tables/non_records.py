@@ -18,7 +18,7 @@ _SUMS = (
 _MIDDLES = "mean|median|mittelwert|durchschnitt|moyenne|promedio"
 _TOTAL = rf"(?i)^\s*({_SUMS})\s*:?\s*$"
 # As in "North Total" and "Total (2 homes)", which could also be a building's name.
-_PERHAPS_TOTAL = rf"(?i)^\s*({_SUMS}|{_MIDDLES})\b|\s({_SUMS})\s*:?\s*$"
+_PERHAPS_TOTAL = rf"(?i)^\s*({_SUMS}|{_MIDDLES})\s*($|[(:]|(of|for) |price\b)|\s({_SUMS})\s*:?\s*$"
 _AVERAGE = r"(?i)^\s*average\s*:?\s*$"
 _AMOUNT = r"^\D{0,4}\d[\d.,' ]*\D{0,6}$"
 

@@ -17,7 +17,7 @@ MARKS: tuple[DecimalMark, ...] = (".", ",")
 ANY_NUMBER = (-math.inf, math.inf)
 
 _PARTS = (
-    r"^(?<open>\()?(?<sign>[-+±])? ?(?<before>(?:\p{L}\.|[\p{L}\p{Sc} ])*)(?<inner>[-+])?"
+    r"^(?<open>\()?(?<sign>[-+±])? ?(?<before>(?:S/\.?|\p{L}\.|[\p{L}\p{Sc} ])*)(?<inner>[-+])?"
     r"(?<digits>\d(?:[\d.,' ]*\d)?|[.,]\d+)(?<exponent>[eE][-+]?\d+)?(?:[.,:][-\u2013]|\.|(?<trailing>-))?"
     r" ?(?<after>[^\d\s()+-][^\d()]*?|[^\d()]*[mtм]\^?2)?(?<close>\))?$"
 )
