@@ -40,7 +40,8 @@ class Batch:
 
 def newest_listing(connection: sa.Connection, market: str) -> int | None:
     """Its key. Keys are never reused, so while this stays the same, nobody has added a listing."""
-    return connection.scalar(sa.select(sa.func.max(listings.c.pk)).where(listings.c.market == market))
+    pk: int | None = connection.scalar(sa.select(sa.func.max(listings.c.pk)).where(listings.c.market == market))
+    return pk
 
 
 def save_rows(
