@@ -73,6 +73,7 @@ class LargeMarket:
             vectors[rows] /= np.linalg.norm(vectors[rows], axis=1, keepdims=True)
         facts = {"price": rng.uniform(1, 1000, homes), "bedrooms": rng.integers(1, 6, homes)}
         facts |= {"latitude": rng.uniform(47, 48, homes), "longitude": rng.uniform(-123, -122, homes)}
+        facts["postal_code"] = rng.integers(100, 300, homes).astype(str)
         return cls(real, origins, vectors, facts)
 
     def store(self, server: Server) -> None:
@@ -82,7 +83,7 @@ class LargeMarket:
         server.http.post(f"/v1/markets/{MARKET}/search", json={"text": "a room"}).raise_for_status()
         homes = [
             {"pk": FIRST_PK + home, "market": MARKET, "id": str(home), "attributes": {}}
-            | {name: float(column[home]) for name, column in self.facts.items()}
+            | {name: column[home].item() for name, column in self.facts.items()}
             for home in range(len(self.vectors) // PER_HOME)
         ]
         numbers, origins = range(len(self.vectors)), self.real.pks[self.origins].tolist()
@@ -106,7 +107,7 @@ class LargeMarket:
 
     def scopes(self) -> dict[str, tuple[dict[str, Any], np.ndarray]]:
         """What to add to a query, and which photos it then allows."""
-        price, bedrooms, latitude, longitude = (column.repeat(PER_HOME) for column in self.facts.values())
+        price, bedrooms, latitude, longitude, code = (column.repeat(PER_HOME) for column in self.facts.values())
         box = {"south": 47.2, "north": 47.4, "west": -122.6, "east": -122.4}
         in_box = (abs(latitude - 47.3) <= 0.1) & (abs(longitude + 122.5) <= 0.1)
         wide_box = {"south": 47.55, "north": 47.85, "west": -122.5, "east": -122.2}
@@ -114,6 +115,7 @@ class LargeMarket:
         near = {"latitude": 47.5, "longitude": -122.5, "radius_km": 20}
         angles = haversine_distances(np.radians(np.column_stack([latitude, longitude])), np.radians([[47.5, -122.5]]))
         cheap, kitchens = {"price": {"max": 500}}, self.real.kitchens[self.origins]
+        codes = [str(number) for number in range(100, 116)]
         light, bright = self.real.light[self.origins], round(float(np.quantile(self.real.light, 0.9)), 4)
         return {
             "no filter": ({}, price > 0),
@@ -123,6 +125,7 @@ class LargeMarket:
             "kitchens, by price": ({"filter": cheap, "room": "kitchen"}, (price <= 500) & kitchens),
             "10%, by a quality": ({"filter": {"qualities": {"light": {"min": bright}}}}, light >= bright),
             "9%, by a box": ({"filter": {"box": wide_box}}, in_wide_box),
+            "8%, by postal codes": ({"filter": {"postal_code": codes}}, np.isin(code, codes)),
             "4%, by a box": ({"filter": {"box": box}}, in_box),
             "0.5%, by price": ({"filter": {"price": {"max": 5}}}, price <= 5),
         }

@@ -31,6 +31,8 @@ MATCH_PAYLOAD = [LISTING, ROOMS]
 
 # ACORN also looks at the neighbours of each neighbour that the filter refuses, so it sees as much with far fewer.
 _LEAST_ACORN_CANDIDATES = 96
+# A range, a place and a common category have links of their own in the graph. A list of rare postal codes has none.
+_UNLINKED_CANDIDATES = 640
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Dialect:
         """`thin`: the scope has too few photos to hold the graph together. If unknown, Qdrant's guess decides."""
         qdrant, least = self.classes, self.candidates
         acorn: dict[str, Any] = {"enable": thin is None}
+        if any(len(getattr(scope.filter, key) or ()) > 1 for key in CATEGORY_KEYS):
+            least = _UNLINKED_CANDIDATES
         if thin:
             least, acorn = _LEAST_ACORN_CANDIDATES, {"enable": True, "max_selectivity": 1}
         return qdrant.SearchParams(

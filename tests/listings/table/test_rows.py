@@ -212,6 +212,7 @@ def test_a_sum_without_a_label_is_no_sale(read):
 def test_a_third_sale_may_cost_as_much_as_the_first_two(read):
     assert not read("id,price,date\n1,100,2024-01-01\n2,200,2024-01-02\n3,300,2024-01-03\n").rejected
     assert not read("id,price,date\na,100,\nb,200,\nc,300,\n").rejected
+    assert not read("price,date\n" + "100,2024-01-01\n" * 10 + "1000,2024-01-02\n").rejected
     assert not read("price,rooms\n100,1\n200,2\n300,\n").rejected
     assert not read("id,price\n1,100\n2,200\n3,300\n").rejected
 

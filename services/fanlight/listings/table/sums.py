@@ -13,7 +13,7 @@ class RunningSum:
         self._sum, self._count, self._known = 0.0, 0, 0
 
     def totals_among(self, prices: pl.Series, dates: pl.Series, ids: pl.Series) -> pl.Series:
-        """The rows whose price is the sum of those above."""
+        """The rows without a date whose price is the sum of those above."""
         amounts, given = prices.fill_null(0), prices.is_not_null().cast(pl.Int64)
         above, count = self._sum + amounts.cum_sum() - amounts, self._count + given.cum_sum() - given
         self._sum, self._count = self._sum + float(amounts.sum()), self._count + prices.count()
@@ -21,4 +21,4 @@ class RunningSum:
         known_above = self._known + known.cum_sum() - known
         self._known += int(known.sum())
         enough = (count >= _FEWEST_ABOVE) | ((known == 0) & (known_above >= 2) & (count >= 2))
-        return (enough & prices.is_close(above, rel_tol=1e-9, abs_tol=0.5)).fill_null(False)
+        return (enough & dates.is_null() & prices.is_close(above, rel_tol=1e-9, abs_tol=0.5)).fill_null(False)
