@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import shutil
 import tempfile
 import zipfile
@@ -98,7 +97,7 @@ class ZippedFolder(io.RawIOBase):
 
     def _zip(self, folder: Folder) -> Generator[bool]:
         # With no ID/* or ID_* inside, the folder may be one listing's own, and its 1.jpg is then not listing 1's.
-        is_gallery = all(path.parent == folder.path and not re.match(r"\d+_", path.name) for path in folder.photos)
+        is_gallery = all(path.parent == folder.path and "_" not in path.name for path in folder.photos)
         top = folder.path.resolve().name if is_gallery else ""
         with zipfile.ZipFile(self, "w") as archive:
             for path in folder.photos:
