@@ -132,7 +132,7 @@ def test_homes_rank_by_their_best_photo_within_the_rooms_asked_for(town):
     assert town.found(rooms=["bedroom"]) == best_first(cosines[:, 1])
     (itself,) = town.index.neighbours(LOOKS[7, 1], 1)
     assert (itself.photo_pk, itself.listing_pk, itself.room) == (71, 7, "bedroom")
-    assert itself.score == pytest.approx(1, abs=2e-4)
+    assert itself.score == pytest.approx(1, abs=1e-5)
 
 
 def test_each_filter_keeps_exactly_the_homes_that_pass_it(town):

@@ -46,7 +46,7 @@ def graph(tmp_path_factory):
     folder = tmp_path_factory.mktemp("graph")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("fanlight.search.shard._MOST_SCANNED", 300)
-        with closing(Shard.create(folder, lens)) as shard:
+        with closing(Shard.create(folder, lens, listings=1_000_000)) as shard:
             for part in range(PARTS):
                 shard.replace(range(part, len(points), PARTS), points[part::PARTS])
                 shard.optimize()

@@ -131,9 +131,9 @@ class EmbeddedIndex(MarketIndex):
 
     def _build(self) -> Shard:
         self._whole.unlink(missing_ok=True)
-        lens = self._lens()
-        shard = Shard.create(self._new_folder(lens), lens)
-        refresh(shard, self._database, _pictured(self._database, self._market))
+        lens, listings = self._lens(), _pictured(self._database, self._market)
+        shard = Shard.create(self._new_folder(lens), lens, len(listings))
+        refresh(shard, self._database, listings)
         return shard
 
     def _apply(self, shard: Shard, listing_pks: set[int], last_change: int) -> None:
@@ -162,8 +162,8 @@ def _pictured(database: Database, market: str) -> list[int]:
 def _build_optimised(progress: Progress, database: Database, market: str, lens: Lens, folder: Path) -> None:
     progress(0, "Rebuilding the search index")
     lower_priority()  # It takes every core for minutes, while the old shard keeps answering.
-    with closing(database), closing(Shard.create(folder, lens)) as shard:
-        listings = _pictured(database, market)
+    listings = _pictured(database, market)
+    with closing(database), closing(Shard.create(folder, lens, len(listings))) as shard:
         for part in range(PARTS):
             # Listings take turns, so that a filter passes the same share of each part.
             refresh(shard, database, listings[part::PARTS])

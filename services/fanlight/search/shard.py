@@ -25,6 +25,8 @@ _MOST_SCANNED = 10_000
 # Where a smaller share of the photos passes, their own links no longer hold the graph together.
 _LEAST_LINKED_SHARE = 0.06
 _FEWEST_IN_A_GRAPH = 3_000
+# Half precision halves the files, and the memory that maps them, but may swap two scores that agree to four decimals.
+_MOST_LISTINGS_IN_FULL_PRECISION = 20_000
 _SAMPLED = 1_000
 _LEAST_FREE_BYTES = 64 * limits.MEGABYTE
 
@@ -43,20 +45,24 @@ class Shard:
         self._indexed_keys = set(shard.info().payload_schema)
 
     @classmethod
-    def create(cls, folder: Path, lens: Lens) -> Self:
+    def create(cls, folder: Path, lens: Lens, listings: int = 0) -> Self:
+        """`listings` is how many it is about to get."""
         _require_room(folder)
+        types = edge.VectorStorageDatatype
+        datatype, size = (types.Float16, 2) if listings > _MOST_LISTINGS_IN_FULL_PRECISION else (types.Float32, 4)
+        kibibytes = lens.dimensions * size / 1024  # of a vector, since Qdrant takes its thresholds as sizes
         config = edge.EdgeConfig(
             # Memory holds half a byte for each dimension. The best candidates are scored again from disk.
             vectors=edge.EdgeVectorParams(
-                lens.dimensions, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Float16, memory=edge.Memory.Cold
+                lens.dimensions, edge.Distance.Dot, datatype=datatype, memory=edge.Memory.Cold
             ),
-            hnsw_config=edge.HnswIndexConfig(16, 100, full_scan_threshold=_kibibytes(_MOST_SCANNED, lens)),
+            hnsw_config=edge.HnswIndexConfig(16, 100, full_scan_threshold=round(_MOST_SCANNED * kibibytes)),
             quantization_config=edge.TurboQuantQuantizationConfig(
                 bits=edge.TurboQuantBitSize.Bits4, memory=edge.Memory.Pinned
             ),
             # One more takes the changes. Qdrant would merge any beyond this number.
             optimizers=edge.EdgeOptimizersConfig(
-                default_segment_number=PARTS + 1, indexing_threshold=_kibibytes(_FEWEST_IN_A_GRAPH, lens)
+                default_segment_number=PARTS + 1, indexing_threshold=round(_FEWEST_IN_A_GRAPH * kibibytes)
             ),
             # The index is derived: after a crash it is rebuilt from the catalogue, not replayed from a log.
             wal_enabled=False,
@@ -134,11 +140,6 @@ class Shard:
         sampled = edge.Filter(must=[edge.HasIdCondition(set(self._sample)), wanted])
         share = self._shard.count(edge.CountRequest(filter=sampled)) / len(self._sample)
         return share < _LEAST_LINKED_SHARE or share * self.sizes()[0] < PARTS * _MOST_SCANNED
-
-
-def _kibibytes(photos: int, lens: Lens) -> int:
-    """Qdrant takes its thresholds as sizes."""
-    return max(1, photos * lens.dimensions * 2 // 1024)
 
 
 def _require_room(folder: Path) -> None:
