@@ -20,7 +20,7 @@ _CHURN_FILE = "churn"
 _KEYS = edge.IntegerIndexParams(lookup=True, range=False, enable_hnsw=False)
 PARTS = 2
 """Of a built index. Each has its own graph, so that a search uses as many cores, and a build holds one at a time."""
-# Up to this many photos of a part that pass a filter, scanning them is about as fast as the graph, and misses none.
+# Up to this many photos of a part that pass a filter, scanning them is about as fast as the graph, and misses fewer.
 _MOST_SCANNED = 10_000
 # Where a smaller share of the photos passes, their own links no longer hold the graph together.
 _LEAST_LINKED_SHARE = 0.06
@@ -93,11 +93,13 @@ class Shard:
         self._shard.update(edge.UpdateOperation.upsert_points(added))
 
     def nearest(self, vector: Vector, scope: Scope, count: int) -> list[Match]:
-        thin = self._is_thin(_DIALECT.filter(scope))
+        wanted = _DIALECT.filter(scope)
+        if thin := self._is_thin(wanted):
+            wanted = _DIALECT.filter(scope, thin=True)
         request = edge.QueryRequest(
             limit=count,
             query=edge.Query.Nearest(vector.tolist()),
-            filter=_DIALECT.filter(scope, thin=thin),
+            filter=wanted,
             with_payload=MATCH_PAYLOAD,
             params=_DIALECT.search_params(scope, count, thin=thin, exact=not self._sample),
         )

@@ -31,6 +31,8 @@ class Comparer:
         self._lock = threading.Lock()
 
     def changes_to_each(self, first: str, others: Sequence[str], cores: int) -> dict[str, list[Change] | None]:
+        if not others:
+            return {}
         with suppress(FanlightError):
             self._sketch(first)  # or each thread would make it
         with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
